@@ -40,4 +40,4 @@ def register_outcomes(register: Register) -> None:
 
 @hookspec
 def register_formats(register: Register) -> None:
-    "Register `format(row, settings)`, which gives a `Trajectory`, or None for a row of another shape."
+    "Register `format(row, layout)`, which gives a `Trajectory`, or None for a row of another shape."

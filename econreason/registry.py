@@ -50,12 +50,13 @@ class _BuiltIn:
 
     @hookimpl
     def register_difficulty_estimators(self, register: Register) -> None:
-        for name in ("column", "pass-rate", "length"):
+        for name in ("column", "pass-rate", "length", "samples"):
             register(name, f"econreason.curation.difficulty:{name.replace('-', '_')}")
 
     @hookimpl
     def register_outcomes(self, register: Register) -> None:
         register("likelihood", "econreason.outcomes.likelihood:likelihood")
+        register("rollout", "econreason.outcomes.rollout:rollout")
 
     @hookimpl
     def register_formats(self, register: Register) -> None:
@@ -123,7 +124,10 @@ def _from_file(path: Path) -> ModuleType:
     module = ModuleType(f"econreason_plugin_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
+    finally:
+        del sys.modules[module.__name__]  # Unlisted, its functions travel to workers by value.
     return module
 
 

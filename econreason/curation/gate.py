@@ -17,7 +17,7 @@ from ..records import Curation, Diagnosis, Edit
 # %% ../../nbs/api/curation/gate.ipynb #59449020
 def threshold(difficulty: float, median: float, *, base: float, beta: float) -> float:
     "The economy that a trace of this difficulty must reach."
-    return min(1.0, max(0.0, base - beta * (difficulty - median)))
+    return min(1.0, max(0.0, base - beta * (difficulty - median))) if base else 0.0
 
 # %% ../../nbs/api/curation/gate.ipynb #3beaea35
 def _enough(diagnosis: Diagnosis, edits: Sequence[Edit], bar: float, pinned: Collection[int]) -> frozenset[int] | None:

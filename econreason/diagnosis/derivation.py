@@ -6,17 +6,19 @@
 __all__ = ['Reasons', 'derivation']
 
 # %% ../../nbs/api/diagnosis/derivation.ipynb #0d89bdc5
+import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from .news import News
 from ..formats.splitting import split
 from ..models.context import Context
-from ..outcomes.answers import boxes
-from ..outcomes.cohesion import asks, leans_forward
+from ..outcomes.answers import boxes, stated_answer
+from ..outcomes.cohesion import asks, leans_forward, paragraphs
 from ..outcomes.support import Support
 from ..outcomes.terms import Content, content
-from ..outcomes.working import working
+from ..outcomes.working import REACH, working
 from ..records import Step, Trajectory
 
 # %% ../../nbs/api/diagnosis/derivation.ipynb #8ad9e362
@@ -51,7 +53,7 @@ def _links(news: News, kept: set[int]) -> Reasons:
     Small values recur with new meanings, so one that is worked out afresh stays, though an equal one came earlier.
     """
     support, said = news.support, news.support.thought
-    ahead, used = _reached(news, kept), set[str]()
+    ahead, used = max(kept), set[str]()
     for i in range(ahead, -1, -1):
         if i not in kept:
             if not said[i].atoms or (i not in news.calculates and i not in news.equates):
@@ -68,14 +70,41 @@ def _links(news: News, kept: set[int]) -> Reasons:
         used.update(said[i].values)
 
 
+def _formulas(news: News, kept: set[int]) -> Reasons:
+    "For a bare `x = 686` that closes some long arithmetic, the formula for `x` that opened it."
+    said = news.support.thought
+    for step in sorted(kept):
+        for name, *_ in (
+            clause.atoms
+            for clause in said[step].clauses
+            if clause.relates and len(clause.values) == 1 and clause.atoms[1:] == clause.values
+        ):
+            for i in range(step - 1, max(-1, step - 3 * REACH), -1):
+                if any(
+                    clause.relates and clause.atoms[:1] == [name] and len(clause.atoms) > 2
+                    for clause in said[i].clauses
+                ):
+                    yield i, f"gives the formula behind step {step}"
+                if name in said[i].atoms:
+                    break
+
+
+def _bridges(news: News, kept: set[int]) -> Reasons:
+    """Short gaps in a stretch of algebra, whole.
+
+    A few names and small numbers recur all through algebra, so they cannot say which line, case or verdict is spare.
+    """
+    said = news.support.thought
+    for before, after in pairwise(sorted(kept)):
+        symbolic = sum(said[i].relates and said[i].atoms != said[i].values for i in range(before, after + 1))
+        if after - before <= 9 and symbolic > 1:
+            yield from (
+                (i, f"lies between steps {before} and {after} of the algebra") for i in range(before + 1, after)
+            )
+
+
 def _result(said: Content) -> list[str]:
     return [term.key for term in said.sides[-1]] if said.relates else said.values[-1:]
-
-
-def _reached(news: News, kept: set[int]) -> int:
-    "The last kept step that gives the answer."
-    said, answer = news.support.thought, news.support.answer
-    return max((i for i in kept if said[i].values[-len(answer) :] == answer), default=max(kept))
 
 # %% ../../nbs/api/diagnosis/derivation.ipynb #2cf56ce3
 def _speaks(news: News, step: int) -> bool:
@@ -90,7 +119,7 @@ def _speaks(news: News, step: int) -> bool:
 def _ideas(news: News, kept: set[int]) -> Reasons:
     "Sentences that first name what the response goes on to speak of."
     support = news.support
-    for i in (i for i in support.trajectory.thoughts if i < _reached(news, kept) and _on_route(news, i, kept)):
+    for i in (i for i in support.trajectory.thoughts if i < max(kept) and _on_route(news, i, kept)):
         taken = news.fresh[i] & support.shown
         if news.striking(taken) and news.weight(taken) > 2.5 and news.overlap(i, news.given) < 0.6:
             yield i, "brings in an idea that the response takes up"
@@ -130,33 +159,70 @@ def _setting(news: News, kept: set[int]) -> Reasons:
                 break
 
 
+def _stating(news: News) -> list[int]:
+    support = news.support
+    return [i for i in support.mentions[support.answer[0]] if set(support.answer) <= support.thought[i].vocabulary]
+
+
 def _conclusion(news: News, kept: set[int]) -> Reasons:
-    "The statement of the answer that follows the last calculation, and the trace's own closing line."
-    support, steps, last = news.support, news.support.trajectory.steps, max(kept)
-    stating = [i for i in support.mentions[support.answer[0]] if set(support.answer) <= support.thought[i].vocabulary]
-    near = [i for i in stating if last <= i <= last + 8 and _on_route(news, i, kept)]
+    "The statement of the answer that follows the last calculation."
+    support, last = news.support, max(kept)
+    if support.said[last].values[-len(support.answer) :] == support.answer and _speaks(news, last):
+        return
+    near = [i for i in _stating(news) if last <= i <= last + 8 and _on_route(news, i, kept)]
     fit = {i: news.weight(_question(news) & support.said[i].vocabulary) for i in near}
-    stated = support.said[last].values[-len(support.answer) :] == support.answer and _speaks(news, last)
-    for step in [i for i in near if not stated and fit[i] >= 0.7 * max(fit.values())][:1]:
+    for step in [i for i in near if fit[i] >= 0.7 * max(fit.values())][:1]:
         between = (i for i in range(max(last + 1, step - 3), step) if _speaks(news, i) and _on_route(news, i, kept))
         yield from ((i, "leads to the answer") for i in between)
         yield step, "states the answer"
-    closing = support.trajectory.thoughts[-1]
-    if closing in stating and any(boxes(steps[closing].text)):
-        yield closing, "closes the reasoning"
+
+
+def _arrival(news: News, kept: set[int]) -> Reasons:
+    "Where the last kept step is still short of the answer, the step soon after it that works the answer out."
+    support, last = news.support, max(kept)
+    if last not in _stating(news):
+        for place in [place for place in support.workings(*support.answer) if last < max(place.steps) <= last + REACH][
+            :1
+        ]:
+            yield from ((i, "arrives at the answer") for i in place.steps)
+
+
+def _closing(news: News, kept: set[int]) -> Reasons:
+    "The trace's own last line, if it marks the answer."
+    last = news.support.trajectory.thoughts[-1]
+    text = news.support.trajectory.steps[last].text
+    if last in _stating(news) and (any(boxes(text)) or (stated_answer(text) and last not in news.calculates)):
+        yield last, "closes the reasoning"
 
 
 def _lead_ins(news: News, kept: set[int]) -> Reasons:
+    "The line that announces a kept step, and the heading of its paragraph."
     steps = news.support.trajectory.steps
     for step in (step for step in sorted(kept) if step and step - 1 not in news.support.fixed):
         if leans_forward(steps[step - 1].text):
             yield step - 1, f"announces step {step}"
+    for first, *rest in paragraphs(steps):
+        bare_line = re.fullmatch(r"\s*.{0,40}[^.!?。！？\s][ \r]*\n", steps[first].text)
+        if bare_line and kept.intersection(rest) and _on_route(news, first, kept):
+            yield first, "heads a paragraph that is kept"
 
 
 def derivation(news: News) -> dict[int, str]:
     "The thoughts to keep, each with the reason."
     kept = news.support.close([])
-    for rule in (_route, _links, _ideas, _goal, _setting, _conclusion, _lead_ins):
+    for rule in (
+        _route,
+        _arrival,
+        _formulas,
+        _links,
+        _bridges,
+        _ideas,
+        _goal,
+        _setting,
+        _conclusion,
+        _closing,
+        _lead_ins,
+    ):
         kept = dict(rule(news, set(kept))) | kept
         kept |= news.support.close(kept)
     return kept

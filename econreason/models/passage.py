@@ -9,7 +9,7 @@ __all__ = ['Passage', 'passage']
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from ..formats.editing import blocks, edited
+from ..formats.editing import adjoin, blocks, edited
 from .reading import Span
 from ..records import Step, Trajectory
 
@@ -32,8 +32,10 @@ def passage(trajectory: Trajectory, removed: Collection[int] = ()) -> Passage:
     steps, texts = trajectory.steps, edited(trajectory.steps, removed)
     text, spans, shifts = trajectory.problem.strip(), {}, {}
     for block in blocks(steps):
-        for nth, i in enumerate(i for i in block if i not in removed):
-            text = text + texts[i] if nth else f"{text.rstrip()}\n\n{texts[i].lstrip()}"
+        kept = [i for i in block if i not in removed]
+        for i in kept:
+            runs_on = i != kept[0] and adjoin(steps[kept[0]], steps[i])
+            text = text + texts[i] if runs_on else f"{text.rstrip()}\n\n{texts[i].lstrip()}"
             start = len(text) - len(texts[i].lstrip())
             spans[i] = (start, start + len(texts[i].strip()))
             shifts[i] = start - (len(steps[i].text) - len(steps[i].text.lstrip()))

@@ -61,9 +61,10 @@ class Reader:
             self.model.to(self.device).eval()
         except (OSError, ValueError, RuntimeError, AssertionError) as error:
             cause = str(error).strip().partition("\n")[0]
-            raise UsageError(f"cannot load the reader {name!r} on device {device!r}: {cause}") from error
+            raise UsageError(f"cannot load the model {name!r} on device {device!r}: {cause}") from error
         self.name, self.cache = name, Path(cache).expanduser() if cache else None
-        self.window: int = min(window, getattr(self.model.config.get_text_config(), "max_position_embeddings", window))
+        self.context: int = getattr(self.model.config.get_text_config(), "max_position_embeddings", window)
+        self.window = min(window, self.context)
         self.tokens_read = 0
         self.forget()
 

@@ -36,7 +36,11 @@ def calculation(said: Sequence[Content], values: Sequence[str]) -> frozenset[int
             rest = operands.difference(*(said[i].vocabulary for i in own or [step]))
             suppliers, missing = _gather(said, rest, range(max(0, step - REACH), step))
             if not missing and (own or max(suppliers, default=0) - min(suppliers, default=0) <= 2):
-                return own.union(suppliers, [step])
+                # The result may turn up by chance just before the operands left over are put to use.
+                later = (working(said, i, [result]) for i in places if rest and step < i <= step + 3)
+                return own.union(
+                    suppliers, [step], *(found.steps for found in later if found and found.operands & rest)
+                )
     best, fewest = frozenset[int](), len(operands) // 2 + 1
     for step in places:
         rest = operands - set(Counter(said[step].values) - Counter([result]))
@@ -52,7 +56,7 @@ def equation(said: Sequence[Content], claim: Content) -> frozenset[int]:
     for step, found in enumerate(said):
         for clause in found.clauses if found.relates else ():
             shared = (clause.shape & claim.shape).total()
-            if shared >= 0.85 * claim.shape.total():
+            if shared >= 0.8 * claim.shape.total():
                 return frozenset([step])
             likeness = 2 * shared / (clause.shape.total() + claim.shape.total())
             if likeness > closest:

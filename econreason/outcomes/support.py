@@ -6,10 +6,12 @@
 __all__ = ['Need', 'Support', 'support_of']
 
 # %% ../../nbs/api/outcomes/support.ipynb #582ded27
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from ..formats.editing import blocks
 from ..formats.splitting import split
@@ -30,6 +32,9 @@ class Need:
 
     def met(self, kept: set[int]) -> bool:
         return any(option <= kept for option in self.options)
+
+
+_COMPOUND = re.compile(r"/|\}\{|\s?\*?\s?(?:√|\\?sqrt)[({]?")
 
 
 def _need(what: str, *options: Iterable[int]) -> Need:
@@ -54,7 +59,14 @@ class Support:
         self.shown = frozenset[str]().union(*(self.said[i].vocabulary for i in trajectory.outward))
         self._workings: dict[tuple[str, ...], list[Working]] = {}
         self.needs: dict[int, list[Need]] = defaultdict(list)
-        for found in (self._sources(), self._claims(), self._answer(), self._corrections(), self._neighbours()):
+        for found in (
+            self._sources(),
+            self._compounds(),
+            self._claims(),
+            self._answer(),
+            self._corrections(),
+            self._neighbours(),
+        ):
             for step, need in found:
                 self.needs[step].append(need)
 
@@ -107,6 +119,21 @@ class Support:
                 elif worked:
                     yield i, _need(f"the working of {key}", places[0].steps)
 
+    def _compounds(self) -> Iterator[tuple[int, Need]]:
+        "Results made of two values, such as 64/17, where neither value alone is new."
+        seen, sources = set(pairwise(content(self.trajectory.problem).values)), dict[tuple[str, ...], int]()
+        for i, said in enumerate(self.said):
+            if self.trajectory.steps[i].kind != "observation":
+                for pair in sorted(sources.keys() & pairwise(said.values)):
+                    yield i, _need(f"the source of {' and '.join(pair)}", [sources[pair]])
+            for clause in (clause for clause in self.thought[i].clauses if clause.relates):
+                result = tuple(term.key for term in clause.sides[-1])
+                if len(result) == 2 and result == tuple(clause.values[-2:]) and result not in seen:
+                    joint = self.trajectory.steps[i].text[clause.sides[-1][0].end : clause.sides[-1][1].start]
+                    if _COMPOUND.fullmatch(joint):
+                        sources.setdefault(result, i)
+            seen.update(pairwise(said.values))
+
     def _yields(self, step: int, key: str) -> bool:
         sides = [[term.key for term in side] for side in self.said[step].sides]
         return len(sides) > 1 and sides[-1] == [key] and self.said[step].values.count(key) == 1
@@ -154,6 +181,10 @@ class Support:
                         doubtful[left].append(i)
                         continue
                     for mistake in doubtful.pop(left, []):
+                        if len(left) > 1 and i - mistake <= 4:
+                            yield from (
+                                (j, _need("the mistake that it is about", [mistake])) for j in range(mistake + 1, i)
+                            )
                         if len(left) > 1 or i - mistake <= REACH:
                             yield mistake, _need("its correction", range(mistake, i + 1) if i - mistake <= 4 else [i])
 

@@ -48,6 +48,10 @@ def _before(said: Sequence[Content], step: int, result: Term, reach: int) -> lis
 
 
 def _by_arithmetic(said: Sequence[Content], step: int, result: Term, reach: int) -> Working | None:
+    terms = said[step].terms
+    at = terms.index(result)
+    if at and terms[at - 1].key in ("/", "*", "×", "÷", "^") and result.start - terms[at - 1].end <= 1:
+        return None  # An operand, like the 15 in 1/15.
     seen = _before(said, step, result, reach)
     target, places = float(result.key), len(result.key.partition(".")[2])
     slack = 10.0**-places if places > 1 else 1e-9
@@ -55,7 +59,7 @@ def _by_arithmetic(said: Sequence[Content], step: int, result: Term, reach: int)
         runs = [seen[end - size : end] for size in range(2, min(end, 7) + 1)]
         for run in [*runs, *([[seen[end - 3], seen[end - 1]]] if end > 2 else [])]:
             keys = [key for _, key in run]
-            if run[-1][0] - run[0][0] > len(run) or result.key in keys:
+            if run[-1][0] - run[0][0] > len(run) or (result.key in keys and {"0", "1"} & set(keys)):
                 continue
             if any(abs(outcome - target) < slack for outcome in _outcomes([float(key) for key in keys])):
                 return Working(frozenset([step, *(i for i, _ in run)]), frozenset(keys))
