@@ -126,7 +126,9 @@ def load_settings(file: str | Path | None = None, **overrides: Any) -> Settings:
     "Settings from `file` (by default `./settings.ini`, if there is one) and from the overrides that are not None."
     path = Path(file or "settings.ini")
     stored = _from_file(path, required=bool(file)) if file or path.is_file() else {}
-    given = {_known(name): os.fspath(v) if isinstance(v, Path) else v for name, v in overrides.items() if v is not None}
+    given: dict[str, Any] = {
+        _known(name): os.fspath(v) if isinstance(v, Path) else v for name, v in overrides.items() if v is not None
+    }
     if "threshold" in given:
         if "keep" in given:
             raise UsageError("give either threshold or keep, not both")

@@ -9,7 +9,7 @@ __all__ = ['delete', 'merge']
 from collections import defaultdict
 
 from ..models.context import Context
-from ..records import Diagnosis, Edit, Finding, Trajectory
+from ..records import Diagnosis, Edit
 
 # %% ../../nbs/api/curation/compressors.ipynb #b9b60a66
 def delete(diagnosis: Diagnosis, context: Context) -> list[Edit]:

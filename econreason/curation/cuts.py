@@ -9,10 +9,9 @@ __all__ = ['compressors', 'proposed', 'cuts']
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from ..formats.splitting import split
 from ..models.context import Context
 from ..outcomes.support import support_of
-from ..records import Diagnosis, Edit, Finding, Step, Trajectory
+from ..records import Diagnosis, Edit
 from ..registry import Plugin, Registry
 
 # %% ../../nbs/api/curation/cuts.ipynb #f1f65d65

@@ -10,7 +10,7 @@ from numbers import Real
 
 from ..models.context import Context
 from ..outcomes.rollout import right_answers
-from ..records import Population, Trajectory
+from ..records import Trajectory
 from ..registry import Plugin
 
 # %% ../../nbs/api/curation/difficulty.ipynb #8ebdc88d

@@ -15,7 +15,7 @@ from functools import cached_property
 
 from ..errors import UsageError
 from ..formats.rows import Node
-from ..records import Population, Step, Trajectory
+from ..records import Population, Trajectory
 from ..settings import Settings
 
 # %% ../../nbs/api/curation/survey.ipynb #96d31020

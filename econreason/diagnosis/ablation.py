@@ -12,7 +12,7 @@ from statistics import median
 
 from ..models.context import Context
 from ..models.reading import touching
-from ..records import Step, Trajectory
+from ..records import Trajectory
 
 # %% ../../nbs/api/diagnosis/ablation.ipynb #373cdef0
 def _redundancy(trajectory: Trajectory, removed: Sequence[int], context: Context) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..models.context import Context
 from ..models.passage import passage
-from ..records import Step, Trajectory
+from ..records import Trajectory
 
 # %% ../../nbs/api/diagnosis/attention.ipynb #0a1a49be
 def attention(trajectory: Trajectory, context: Context) -> list[float]:

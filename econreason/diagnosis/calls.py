@@ -9,14 +9,15 @@ __all__ = ['call_flags']
 import re
 from collections import defaultdict, deque
 
-from ..records import Step, Trajectory
+from ..records import Trajectory
 
 # %% ../../nbs/api/diagnosis/calls.ipynb #3173f29a
 _WRAPPER = r"(?:\s*(?:<[\w|]+>|Observation(?: \d+)?:))*\s*"
 _FAILURE = re.compile(
     _WRAPPER
     + r"""(?:(?:\w*error|\w*exception|traceback|failed|failure|fatal|invalid|could\ not|cannot|unable\ to|错误)\b
-    | (?<=<returncode>)-?[1-9] | \{\s*"error"\s*:\s*["{t] | [^\n]{0,120}(?:command\ not\ found|no\ such\ file|syntax\ error))""",
+    | (?<=<returncode>)-?[1-9] | \{\s*"error"\s*:\s*["{t]
+    | [^\n]{0,120}(?:command\ not\ found|no\ such\ file|syntax\ error))""",
     re.IGNORECASE | re.VERBOSE,
 )
 

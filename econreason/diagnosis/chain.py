@@ -14,13 +14,12 @@ from .derivation import derivation
 from .grading import grade
 from .grouping import groups
 from .news import News
-from ..formats.splitting import split
 from ..models.context import Context
 from ..outcomes.cohesion import paragraphs
 from ..outcomes.likelihood import likelihood
 from ..outcomes.support import Support, support_of
 from ..outcomes.verification import verify
-from ..records import Finding, Step, Trajectory
+from ..records import Finding, Trajectory
 
 # %% ../../nbs/api/diagnosis/chain.ipynb #ce991082
 def _whole_paragraphs(support: Support, kept: dict[int, str]) -> dict[int, str]:

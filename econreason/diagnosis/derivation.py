@@ -13,13 +13,10 @@ from itertools import pairwise
 
 from .news import News
 from ..formats.splitting import split
-from ..models.context import Context
 from ..outcomes.answers import boxes, stated_answer
 from ..outcomes.cohesion import asks, leans_forward, paragraphs
-from ..outcomes.support import Support
 from ..outcomes.terms import Content, content
 from ..outcomes.working import REACH, working
-from ..records import Step, Trajectory
 
 # %% ../../nbs/api/diagnosis/derivation.ipynb #8ad9e362
 Reasons = Iterator[tuple[int, str]]
@@ -70,34 +67,16 @@ def _links(news: News, kept: set[int]) -> Reasons:
         used.update(said[i].values)
 
 
-def _formulas(news: News, kept: set[int]) -> Reasons:
-    "For a bare `x = 686` that closes some long arithmetic, the formula for `x` that opened it."
-    said = news.support.thought
-    for step in sorted(kept):
-        for name, *_ in (
-            clause.atoms
-            for clause in said[step].clauses
-            if clause.relates and len(clause.values) == 1 and clause.atoms[1:] == clause.values
-        ):
-            for i in range(step - 1, max(-1, step - 3 * REACH), -1):
-                if any(
-                    clause.relates and clause.atoms[:1] == [name] and len(clause.atoms) > 2
-                    for clause in said[i].clauses
-                ):
-                    yield i, f"gives the formula behind step {step}"
-                if name in said[i].atoms:
-                    break
-
-
 def _bridges(news: News, kept: set[int]) -> Reasons:
-    """Short gaps in a stretch of algebra, whole.
+    """Gaps in a stretch of algebra, whole: short ones, and longer ones that are mostly new calculation.
 
     A few names and small numbers recur all through algebra, so they cannot say which line, case or verdict is spare.
     """
     said = news.support.thought
     for before, after in pairwise(sorted(kept)):
         symbolic = sum(said[i].relates and said[i].atoms != said[i].values for i in range(before, after + 1))
-        if after - before <= 9 and symbolic > 1:
+        working_on = 2 * len((news.calculates | news.equates).intersection(range(before, after))) > after - before
+        if symbolic > 1 and after - before <= (30 if working_on else 9):
             yield from (
                 (i, f"lies between steps {before} and {after} of the algebra") for i in range(before + 1, after)
             )
@@ -213,7 +192,6 @@ def derivation(news: News) -> dict[int, str]:
     for rule in (
         _route,
         _arrival,
-        _formulas,
         _links,
         _bridges,
         _ideas,

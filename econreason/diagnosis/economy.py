@@ -8,7 +8,7 @@ __all__ = ['economy']
 # %% ../../nbs/api/diagnosis/economy.ipynb #98262459
 from collections.abc import Collection
 
-from ..records import Diagnosis, Finding, Trajectory
+from ..records import Diagnosis
 
 # %% ../../nbs/api/diagnosis/economy.ipynb #89f64982
 def economy(diagnosis: Diagnosis, removed: Collection[int] = (), *, by_steps: bool = False) -> float | None:

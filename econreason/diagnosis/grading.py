@@ -10,9 +10,7 @@ from bisect import bisect
 from collections.abc import Mapping
 
 from .news import News
-from ..models.context import Context
-from ..outcomes.support import Support
-from ..records import Finding, Step, Trajectory
+from ..records import Finding
 
 # %% ../../nbs/api/diagnosis/grading.ipynb #0c78c996
 def _progress(news: News, step: int) -> float:

@@ -9,10 +9,9 @@ __all__ = ['groups']
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from ..formats.splitting import split
 from ..outcomes.cohesion import asks, leans_back, paragraphs
 from ..outcomes.support import Support
-from ..records import Label, Step, Trajectory
+from ..records import Label
 
 # %% ../../nbs/api/diagnosis/grouping.ipynb #9bf3cba9
 def _open(support: Support, labels: Mapping[int, Label], piece: Sequence[int], following: int) -> bool:

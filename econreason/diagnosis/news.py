@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['News']
 
-# %% ../../nbs/api/diagnosis/news.ipynb #abdecb2f
+# %% ../../nbs/api/diagnosis/news.ipynb #800804f1
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
@@ -14,7 +14,6 @@ from statistics import median
 from ..models.context import Context
 from ..outcomes.support import Support
 from ..outcomes.terms import content
-from ..records import Step, Trajectory
 
 # %% ../../nbs/api/diagnosis/news.ipynb #274100a3
 class News:

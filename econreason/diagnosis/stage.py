@@ -13,11 +13,10 @@ from typing import Any
 
 from .grading import grade
 from .news import News
-from ..formats.splitting import split
 from ..models.context import Context
 from ..outcomes.support import support_of
 from ..outcomes.verification import checked, verify
-from ..records import COLOURS, Diagnosis, Finding, Step, Trajectory
+from ..records import COLOURS, Diagnosis, Finding, Trajectory
 from ..registry import Plugin, Registry
 
 # %% ../../nbs/api/diagnosis/stage.ipynb #92a14c7d

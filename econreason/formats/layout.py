@@ -81,20 +81,20 @@ _GOLDS = (
 _FLAGS = ("success", "correct", "is_correct", "llm_correct", "verified", "resolved", "passed", "gpt4o_output", "reward")
 
 
+def _listed(nodes: Sequence[Node]) -> str:
+    return ", ".join(repr(node.name[:60]) for node in nodes[:20]) or "nothing"
+
+
 def named(row: Node, flag: str, name: str) -> Node:
     "The field that a flag names."
     if (node := row.find(name)) is None:
-        raise RowError(
-            f"no field {name!r} for --{flag}; the row has {', '.join(repr(c.name) for c in row.children()[:20])}"
-        )
+        raise RowError(f"no field {name!r} for --{flag}; the row has {_listed(row.children())}")
     return node
 
 
 def ambiguous(flag: str, candidates: Sequence[Node]) -> RowError:
     "The error for a row in which several fields could be meant."
-    return RowError(
-        f"cannot tell which field is the {flag}: pass --{flag} with one of {', '.join(repr(c.name) for c in candidates)}"
-    )
+    return RowError(f"cannot tell which field is the {flag}: pass --{flag} with one of {_listed(candidates)}")
 
 
 def only(flag: str, candidates: Sequence[Node]) -> Node:

@@ -117,6 +117,9 @@ def _block(builder: Builder, block: Node, shell: bool) -> None:
     elif shell and not tagging(body.text) and not is_react(body.text) and (command := _COMMAND.search(body.text)):
         builder.think(body, 0, command.start())
         builder.add("action", command.group())
+    elif builder.steps and builder.steps[-1].kind == "thought" and tagging(body.text) == "closed":
+        builder.taken.append(body)
+        builder.add("response", body.text)  # The reasoning came apart, so this closing tag is a stray one.
     else:
         builder.written(body)
 
@@ -133,7 +136,7 @@ def _assistant(builder: Builder, item: Node, shell: bool) -> None:
         if not calls:
             builder.add("action", plain(action))
     else:
-        if thought.text.strip() and not tagging(content.text):
+        if thought.text.strip() and not (tagging(content.text) and thought.text.strip() in content.text):
             builder.written(thought, "thought")
         if content.text.strip() != thought.text.strip() or content.children():
             for block in content.children() if isinstance(content.value, list) else [content]:
@@ -146,6 +149,13 @@ def _assistant(builder: Builder, item: Node, shell: bool) -> None:
 # %% ../../nbs/api/formats/messages.ipynb #3d160bf9
 def _is_preamble(item: Node) -> bool:
     return _role(item) in ("system", "user") or item.get("loss").value is False
+
+
+def _calls_a_tool(item: Node) -> bool:
+    kinds = [_speaker(item), *(block.get("type").text for block in item.get("content").children())]
+    return bool(item.get("tool_calls", "function_call").value) or any(
+        kind.endswith(("_call", "tool_use")) for kind in kinds
+    )
 
 
 def messages(row: Any, layout: Layout) -> Trajectory | None:
@@ -187,7 +197,7 @@ def messages(row: Any, layout: Layout) -> Trajectory | None:
     ending = contents[last.path]
     if last is items[-1] and builder.steps and builder.steps[-1].kind != "action":
         unclosed = layout.habits.get(ending.family) == "closed" and not tagging(ending.text)
-        if unclosed or (builder.steps[-1].kind == "thought" and not last.get("tool_calls").value):
+        if unclosed or (builder.steps[-1].kind == "thought" and not _calls_a_tool(last)):
             raise RowError("cut off: nothing follows the reasoning")
     if not builder.steps:
         raise RowError("the assistant says nothing")

@@ -16,7 +16,7 @@ import numpy as np
 
 from .passage import Passage, passage
 from .reading import Reading, Span
-from ..records import Population, Step, Trajectory
+from ..records import Population, Trajectory
 from ..settings import Settings
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def load_model(name: str, settings: Settings) -> "Reader":
 
 @dataclass
 class Context:
-    "The reader with its passes cached, the settings, a seed, and figures on the whole file. One context serves one trajectory."
+    "For one trajectory: the reader with its passes cached, the settings, a seed, and figures on the whole file."
 
     settings: Settings = field(default_factory=Settings)
     seed: int = 0

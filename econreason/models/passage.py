@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from ..formats.editing import adjoin, blocks, edited
 from .reading import Span
-from ..records import Step, Trajectory
+from ..records import Trajectory
 
 # %% ../../nbs/api/models/passage.ipynb #22a8aad5
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from ..records import Trajectory
 # %% ../../nbs/api/outcomes/answers.ipynb #94cebf4b
 _STATED = re.compile(
     r"<answer>(?P<tag>.{1,400}?)</answer>"
-    r"|(?:^####|\banswer[ *]*(?:is\b[ *]*:?|:)|答案[ *]*(?:[是为][:：]?|[:：])|答[:：])[\s*]*(?P<line>[^\n]{1,200})\s*\Z",
+    r"|(?:^####|\banswer[ *]*(?:is\b[ *]*:?|:)|答案[ *]*(?:[是为][:：]?|[:：])|答[:：])"
+    r"[\s*]*(?P<line>[^\n]{1,200})\s*\Z",
     re.IGNORECASE | re.DOTALL | re.MULTILINE,
 )
 

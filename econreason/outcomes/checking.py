@@ -6,13 +6,13 @@
 __all__ = ['same_answer', 'answers_right', 'check']
 
 # %% ../../nbs/api/outcomes/checking.ipynb #536001cb
-import math
 import re
+from fractions import Fraction
 
 from .answers import final_response, stated_answer
 from .symbolic import same_formula
 from .terms import content
-from ..records import Step, Trajectory
+from ..records import Trajectory
 
 # %% ../../nbs/api/outcomes/checking.ipynb #1c4cd5db
 _TEXT = r"\\(?:text|textbf|mathrm|mathbf|mbox)\s*"
@@ -20,7 +20,8 @@ _DRESS = re.compile(
     r"\\[,!; ()\[\]]|\\?[$€£¥%°]|\^\s*\{?\\circ\}?|\*\*|\\(?:left|right)\b|(?<=\d)(?:\{,\}|,\\!|,)(?=\d{3}(?!\d))"
 )
 _UNIT = re.compile(
-    rf"(?<=[\d}}])(?:\s*{_TEXT}\{{[^\d{{}}]*\}}(?:\^\{{?\d\}}?)?|\s+[^\W\d]{{2,}}(?:[ /][^\W\d]+)?|\s*[\u4e00-\u9fff]{{1,3}})\s*\Z"
+    rf"(?<=[\d}}])(?:\s*{_TEXT}\{{[^\d{{}}]*\}}(?:\^\{{?\d\}}?)?"
+    rf"|\s+[^\W\d]{{2,}}(?:[ /][^\W\d]+)?|\s*[\u4e00-\u9fff]{{1,3}})\s*\Z"
 )
 _NUMBER = re.compile(r"(-?)(?:(\d*\.?\d+)(?:/(\d+))?|\\[dt]?frac\{(-?\d+)\}\{(\d+)\})")
 
@@ -30,21 +31,17 @@ def _bare(text: str) -> str:
     return re.sub(rf"{_TEXT}\{{([^{{}}]*)\}}", r"\1", text).strip()
 
 
-def _number(text: str) -> float | None:
-    if not (match := _NUMBER.fullmatch(text.replace(" ", "") if text.count(" ") < 2 and "/" not in text else text)):
+def _number(text: str) -> Fraction | None:
+    match = _NUMBER.fullmatch(text if "/" in text else text.replace(" ", "")) if len(text) < 300 else None
+    if not match or not (bottom := int(match[3] or match[5] or 1)):
         return None
-    bottom = float(match[3] or match[5] or 1)
-    return float(match[2] or match[4]) / bottom * (-1 if match[1] else 1) if bottom else None
+    return Fraction(match[2] or match[4]) / bottom * (-1 if match[1] else 1)
 
 
-def _near(gold: str, answer: str, x: float, y: float, dressed: bool) -> bool:
+def _near(gold: str, answer: str, x: Fraction, y: Fraction, dressed: bool) -> bool:
     places = [len(text.partition(".")[2]) for text in (gold, answer) if "." in text]
     rounded = bool(places) and abs(x - y) < 10.0 ** -min(places)
-    scaled = (
-        dressed
-        and x * y > 0
-        and any(math.isclose(max(x / y, y / x), scale) for scale in (1e2, 1e3, 1e4, 1e6, 1e8, 1e9))
-    )
+    scaled = dressed and x * y > 0 and max(x / y, y / x) in [10**power for power in (2, 3, 4, 6, 8, 9)]
     return rounded or scaled
 
 
@@ -55,7 +52,7 @@ def same_answer(gold: str, answer: str) -> bool | None:
         return True
     x, y = _number(a), _number(b)
     if x is not None and y is not None:
-        if x == y or (not x.is_integer() and math.isclose(x, y)):
+        if x == y:
             return True
         return (
             None

@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from .terms import Content, content
+from .terms import Content
 from .working import REACH, working
 
 # %% ../../nbs/api/outcomes/claims.ipynb #82c6e396

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from ..models.context import Context
 from .support import Support, support_of
 from .terms import Term
-from ..records import Step, Trajectory, Verdict
+from ..records import Trajectory, Verdict
 
 # %% ../../nbs/api/outcomes/likelihood.ipynb #b266c5d0
 def carried(support: Support, removed: Collection[int]) -> Iterator[tuple[int, Term]]:

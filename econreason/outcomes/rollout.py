@@ -15,8 +15,7 @@ from ..models.passage import passage
 from .answers import final_response, stated_answer
 from .checking import answers_right
 from .terms import content
-from ..records import Step, Trajectory, Verdict
-from ..settings import Settings
+from ..records import Trajectory, Verdict
 
 # %% ../../nbs/api/outcomes/rollout.ipynb #79ca1ca8
 def _gives(gold: str | tuple[str, ...], reply: str) -> bool:

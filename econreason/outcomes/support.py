@@ -20,7 +20,7 @@ from .claims import FENCED, calculation, code_lines, equation
 from .cohesion import ties
 from .terms import Content, content
 from .working import REACH, Working, working
-from ..records import Step, Trajectory
+from ..records import Trajectory
 
 # %% ../../nbs/api/outcomes/support.ipynb #65196b2b
 @dataclass(frozen=True)
@@ -142,8 +142,8 @@ class Support:
         steps = self.trajectory.steps
         for i in self.trajectory.outward:
             earlier = self.thought[:i]
-            for line, place in code_lines([step.text * (step.kind == "thought") for step in steps[:i]], steps[i].text):
-                yield i, _need(f"the line {line}", [place])
+            for line, first in code_lines([step.text * (step.kind == "thought") for step in steps[:i]], steps[i].text):
+                yield i, _need(f"the line {line}", [first])
             sentences = split(FENCED.sub("", steps[i].text)) if steps[i].kind != "action" else []
             claims = [claim for sentence in sentences for claim in content(sentence).clauses]
             places = [self._locate(earlier, claim) for claim in claims]

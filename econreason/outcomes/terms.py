@@ -33,11 +33,13 @@ _RAISED = "⁰¹²³⁴-⁹"
 _LETTER = rf"[^\W\d_{_UNSPACED}{_RAISED}]"
 _TOKEN = re.compile(
     rf"""
-      ^[ \t*\#]*+(?:\(?\d{{1,2}}[.)、](?!\d)|[-•+][ ]|{_LETTER}{{3,8}}[ ]\d[:：](?!\d)) | \*\*(?!\d) | \\(?:begin|end)\{{\w*\*?\}}
+      ^[ \t*\#]*+(?:\(?\d{{1,2}}[.)、](?!\d)|[-•+][ ]|{_LETTER}{{3,8}}[ ]\d[:：](?!\d))
+    | \*\*(?!\d) | \\(?:begin|end)\{{\w*\*?\}}
     | (?P<value>(?:\d{{1,3}}(?:(?:,\\!|\{{,\}}|\\,|,)\d{{3}})+(?!\d|,\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+|[{_RAISED}]+)
+    | (?P<pause>[,;][ ]|[，；\n→⇒]|=>|\\\\|\\Rightarrow|\\implies)
     | (?P<relation>[=≈≡≠≤≥<>]=?|\\(?:approx|equiv|neq?|leq?|geq?)(?![a-z]))
-    | (?P<operator>[+*/^×÷·−√%]|(?<![^\W\d]{{2}})-(?![^\W\d]{{2}})|(?<=\d)[ ]?x[ ]?(?=\d)|\\(?:times|cdot|div|pm|sqrt|[dt]?frac)(?![a-z]))
-    | (?P<pause>[,;][ ]|[，；\n]|\\\\)
+    | (?P<operator>[+*/^×÷·−√%]|(?<![^\W\d]{{2}})-(?![^\W\d]{{2}})
+        |(?<=\d)[ ]?x[ ]?(?=\d)|\\(?:times|cdot|div|pm|sqrt|[dt]?frac)(?![a-z]))
     | \\(?P<command>[A-Za-z]+)
     | (?P<unspaced>[{_UNSPACED}]+)
     | (?P<word>{_LETTER}(?:_\{{\w{{1,20}}\}}|{_LETTER}|[\d_]|['’](?={_LETTER}))*)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Mapping
 
 from ..models.context import Context
 from .support import support_of
-from ..records import Finding, Step, Trajectory, Verdict
+from ..records import Finding, Trajectory, Verdict
 from ..registry import Plugin
 
 # %% ../../nbs/api/outcomes/verification.ipynb #e20a4373

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from .terms import Content, Term, content
+from .terms import Content, Term
 
 # %% ../../nbs/api/outcomes/working.ipynb #3a7232c6
 @dataclass(frozen=True)

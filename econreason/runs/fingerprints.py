@@ -15,7 +15,7 @@ from pathlib import Path
 
 import cloudpickle
 
-from ..registry import Plugin, Registry
+from ..registry import Plugin
 
 # %% ../../nbs/api/runs/fingerprints.ipynb #707ebf97
 def digest(*parts: object) -> str:

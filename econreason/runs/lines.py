@@ -11,6 +11,7 @@ from typing import Any
 
 from ..diagnosis.calls import call_flags
 from ..diagnosis.economy import economy
+from ..formats.editing import adjoin
 from ..records import Curation, Diagnosis, Finding, Step, Trajectory
 
 # %% ../../nbs/api/runs/lines.ipynb #9dc6cb0a
@@ -53,6 +54,8 @@ def line(curation: Curation, threshold: float | None = None, difficulty: float |
             "kept": passed and i not in removed,
             "turn": step.turn,
         }
+        if i and step.kind == trajectory.steps[i - 1].kind == "thought" and not adjoin(trajectory.steps[i - 1], step):
+            entry["apart"] = True
         if found:
             entry |= {"tokens": diagnosis.tokens[i], "uses": found.uses, "group": found.group, "why": found.why}
         steps.append(
@@ -78,17 +81,21 @@ def line(curation: Curation, threshold: float | None = None, difficulty: float |
         "tokens": {"before": diagnosis.length(), "after": diagnosis.length(removed) if passed else 0},
         "threshold": _rounded(threshold),
         "difficulty": _rounded(difficulty),
+        "system": trajectory.system or None,
         "steps": steps,
     }
 
 
 def from_line(entry: Line) -> Curation:
-    "The records behind a line, without the source row."
+    "The records behind a line, without the source row. Steps that were items of a list get a line each."
     steps = tuple(
-        Step(step["kind"], step["text"], step["turn"], role=step.get("role", "assistant")) for step in entry["steps"]
+        Step(step["kind"], "\n" * step.get("apart", 0) + step["text"], step["turn"], role=step.get("role", "assistant"))
+        for step in entry["steps"]
     )
     gold = tuple(entry["gold"]) if isinstance(entry["gold"], list) else entry["gold"]
-    trajectory = Trajectory(entry["problem"] or "", steps, gold, domain=entry["domain"], row=entry["row"])
+    trajectory = Trajectory(
+        entry["problem"] or "", steps, gold, domain=entry["domain"], system=entry["system"] or "", row=entry["row"]
+    )
     judged = {i: step for i, step in enumerate(entry["steps"]) if step["label"]}
     findings = {
         i: Finding(s["redundancy"], s["label"], tuple(s["uses"]), s["group"], s["why"]) for i, s in judged.items()

@@ -27,18 +27,18 @@ OUTPUTS = ("curated.jsonl", "curated.parquet", "diagnosis.jsonl", "report.html",
 
 
 @contextmanager
-def publishing(folder: Path) -> Iterator[Path]:
+def publishing(folder: Path, names: Sequence[str] = OUTPUTS) -> Iterator[Path]:
     "A place to write the outputs. They replace the earlier ones if the block succeeds."
     aside = folder / ".partial"
     shutil.rmtree(aside, ignore_errors=True)
     aside.mkdir()
     try:
         yield aside
-        written = [name for name in OUTPUTS if (aside / name).exists()]
+        written = [name for name in names if (aside / name).exists()]
         for name in written:
             with (aside / name).open("rb+") as file:
                 os.fsync(file.fileno())
-        for name in reversed(OUTPUTS):
+        for name in reversed(names):
             (folder / name).unlink(missing_ok=True)
         for name in written:
             (aside / name).replace(folder / name)

@@ -21,7 +21,7 @@ from ..diagnosis.stage import diagnose_trajectory
 from ..models.context import Context
 from ..models.reading import Reading
 from ..outcomes.verification import checked
-from ..records import Diagnosis, Edit, Finding, Population, Step, Trajectory
+from ..records import Diagnosis, Edit, Finding, Population, Trajectory
 from ..registry import Registry
 from .fingerprints import digest
 from ..settings import Settings
