@@ -72,7 +72,8 @@ def test_inspect_prints_text_as_text(tmp_path):
 
 
 def test_work_without_a_model_imports_no_torch():
-    code = "import sys, econreason.cli, econreason as e; e.plugins(); list(e.inspect('examples')); print('torch' in sys.modules)"
+    code = "import sys, econreason.cli, econreason as e; e.plugins(); list(e.inspect('examples'))"
+    code += "; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"
 
 

@@ -14,7 +14,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 import econreason
 from econreason.errors import UsageError
 
-SEARCH = "I need the year.\n\nHmm, I need the year. <search>moon</search><information>FETCHED 1969</information> It was 1969.</think>In 1969."
+SEARCH = "I need the year.\n\nHmm, I need the year. "
+SEARCH += "<search>moon</search><information>FETCHED 1969</information> It was 1969.</think>In 1969."
 TOOLS = [
     {
         "type": "function",

@@ -138,7 +138,7 @@ def test_a_failing_outcome_keeps_the_trace_whole(tmp_path, plugin):
 @pytest.mark.parametrize(
     "reasoning",
     [
-        "Let r be the radius. Then r^2 + 28r = 196. That does not factor.\n\nMaybe it is 14/3. If r = 14/3 it fails. Still, 14/3.",
+        "We get r^2 + 28r = 196. That does not factor.\n\nMaybe it is 14/3. If r = 14/3 it fails. Still, 14/3.",
         "The radius is under 14. I cannot get further.\n\nMaybe the answer is 14/3. I will go with 14/3.",
     ],
 )
@@ -159,7 +159,8 @@ def test_the_guess_in_the_math_sample_is_seen(data):
 
 @pytest.mark.parametrize("response", [r"\boxed{6}", r"The speed is 12 / 2 = \boxed{6} mph."])
 def test_an_early_coincidence_with_the_answer_does_not_end_the_derivation(response):
-    reasoning = "She has walked 4 + 2 = 6 miles.\n\nThat leaves 18 - 6 = 12 miles.\n\nThe speed is 12 / 2 = 6 mph.\n\nGood, I am done."
+    reasoning = "She has walked 4 + 2 = 6 miles.\n\nThat leaves 18 - 6 = 12 miles.\n\n"
+    reasoning += "The speed is 12 / 2 = 6 mph.\n\nGood, I am done."
     problem = "Of an 18 mile trail she walks 4 miles, then 2. How fast must she go to finish in 2 hours?"
     text = causal(trace(problem, reasoning, response))
     assert all(part in text for part in ("4 + 2", "18 - 6", "12 / 2")) and "done" not in text

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from .ending import ending
 from .news import News
 from ..outcomes.claims import FENCED
+from ..outcomes.cohesion import leans_forward
 
 # %% ../../nbs/api/diagnosis/argument.ipynb #9625206f
 Unit = Sequence[int]
@@ -23,16 +24,31 @@ def _raises_something(news: News, unit: Unit, code: bool) -> bool:
     if code:
         case = 0 < sum(len(said[i].values) for i in unit) < 8 and any(i in news.equates or news.fresh[i] for i in unit)
         return news.rewording(*unit) > 0.5 and (words > max(3, 0.12 * total) or case)
-    return words > max(6, 0.3 * total) or (len(unit) == 1 and words > 2 and news.rewording(*unit) > 0.6)
+    return words > max(6, 0.3 * total)
+
+
+def _settled(news: News, units: Sequence[Unit]) -> list[Unit]:
+    "Paragraphs, each joined to the next if it trails off, as in 'Wait, no. Let me retrace.'"
+    joined: list[Unit] = []
+    for unit in units:
+        if joined and max(news.overlap(i, news.topic) for i in joined[-1][-2:]) < 0.4:
+            joined[-1] = [*joined[-1], *unit]
+        else:
+            joined.append(unit)
+    return joined
 
 
 def _before_response(
     news: News, units: Sequence[Unit], shown: str, needed: set[int], code: bool
 ) -> Iterator[tuple[Unit, str]]:
+    sentences = all(len(unit) == 1 for unit in units)
+    units = units if code or sentences else _settled(news, units)
     end = max([ending(news, units, shown), *(i for unit in units for i in unit if i in needed)])
     for unit in units:
         if unit[0] > end:
-            if _raises_something(news, unit, code):
+            if _raises_something(news, unit, code) or (
+                sentences and news.rewording(*unit) > 0.6 and news.striking(news.fresh[unit[0]])
+            ):
                 yield unit, "raises a new matter"
         elif news.rewording(*unit) > 0.25 or sum(len(news.support.said[i].terms) for i in unit) < 25:
             yield unit, "part of the argument"
@@ -45,7 +61,8 @@ def _before_call(news: News, units: Sequence[Unit]) -> Iterator[tuple[Unit, str]
     for unit in units:
         named = frozenset[str]().union(*(support.said[i].vocabulary for i in unit))
         first = set[str]().union(*(news.fresh[i] for i in unit))
-        if unit is units[0] or (unit is units[-1] and news.rewording(*unit) > 0.5):
+        decides = news.rewording(*unit) > 0.5 or leans_forward(support.trajectory.steps[last].text)
+        if unit is units[0] or (unit is units[-1] and decides):
             yield unit, "opens the turn" if unit is units[0] else "decides the action"
         elif news.striking(named & called) or len(news.striking(first & wanted)) > 1:
             yield unit, "brings up what an action or the response takes up"

@@ -28,11 +28,36 @@ def _first_said(news: News, sentence: str, units: Sequence[Sequence[int]], share
             scores[unit[-1]] = sum(news.weight(claim[b : b + size]) for _, b, size in matcher.get_matching_blocks())
     return next((end for end, score in scores.items() if score > floor and score >= share * max(scores.values())), None)
 
+# %% ../../nbs/api/diagnosis/ending.ipynb #7b322fed
+def _agrees(draft: str, final: str) -> bool:
+    own, other = (content(text).keys("value", "name", "word")[:60] for text in (draft, final))
+    shared = sum(size for *_, size in SequenceMatcher(None, own, other, autojunk=False).get_matching_blocks())
+    return shared >= 0.85 * min(len(own), len(other)) > 0
+
+
+def _list_drafted(news: News, units: Sequence[Sequence[int]], sentences: Sequence[str]) -> int:
+    steps = news.support.trajectory.steps
+    final = {number: sentence for sentence in sentences if (number := item_number(sentence))}
+    drafts: list[dict[int, int]] = [{}]
+    for i in (i for unit in units for i in unit):
+        if number := item_number(steps[i].text):
+            if number in drafts[-1] and number == min(drafts[-1]):
+                drafts.append({})
+            drafts[-1][number] = i
+    last = 0
+    for draft in drafts:
+        agreed = sum(_agrees(steps[i].text, final.get(number, "")) for number, i in draft.items())
+        if agreed > 1:
+            last = max(draft.values())
+            if agreed == len(final) == len(draft):
+                return last
+    return units[-1][-1] if last else 0
+
 # %% ../../nbs/api/diagnosis/ending.ipynb #ac4c087d
 def ending(news: News, units: Sequence[Sequence[int]], response: str) -> int:
     "The last step of the argument for a response. `units` are the paragraphs of its turn."
     sentences = split(FENCED.sub("", response).strip())[:200]
-    ends, listed = [], 0
+    ends, listed = [_list_drafted(news, units, sentences)], 0
     for sentence in sentences:
         number = item_number(sentence)
         candidates = [[i] for unit in units for i in unit if number == 1 or i > listed] if number else units
@@ -40,7 +65,7 @@ def ending(news: News, units: Sequence[Sequence[int]], response: str) -> int:
             ends.append(end)
             listed = end if number else listed
     if FENCED.search(response):
-        return max(ends, default=units[0][0])  # The hard rule finds where the code itself is complete.
+        return max(units[0][0], *ends)  # The hard rule finds where the code itself is complete.
     closers = [unit[-1:] for unit in units if not asks(news.support.trajectory.steps[unit[-1]].text)]
     closings = (_first_said(news, sentence, closers, 0.85) for sentence in sentences[-1:] + sentences[:1])
     return max([*ends, next((end for end in closings if end is not None), units[-1][-1])])

@@ -86,7 +86,9 @@ class Support:
     def answer(self) -> list[str]:
         "The values in the stated answer; of a list, in its last item. Unstated: a last value that was worked out."
         response = final_response(self.trajectory)
-        if stated := stated_answer(response):
+        if (stated := stated_answer(response)) and len(
+            re.findall(r"\s[^\W\d]{2}", stated)
+        ) <= 6:  # Not a whole sentence.
             return content(stated.rpartition(", ")[2]).values
         last = content("".join(split(response.strip())[-1:])).values[-1:]
         return last if last and not FENCED.search(response) and self.workings(*last) else []
