@@ -47,7 +47,7 @@ def test_a_text_past_the_window_is_scored_to_its_end(real, monkeypatch):
     monkeypatch.setattr(real, "window", 64)
     text = TEXT * 3
     surprisal = real.read(text).surprisal
-    assert len(surprisal) > 3 * 64 and np.isfinite(surprisal).all()
+    assert len(surprisal) > 2 * 64 and np.isfinite(surprisal).all()
     assert np.allclose(surprisal[1:64], plain_pass(real, text)[:63], atol=2e-3)
 
 

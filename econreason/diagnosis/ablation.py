@@ -6,13 +6,14 @@
 __all__ = ['ablation', 'group']
 
 # %% ../../nbs/api/diagnosis/ablation.ipynb #9f50a7d1
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from statistics import median
 
 from ..models.context import Context
 from ..models.reading import touching
-from ..records import Trajectory
+from ..outcomes.support import support_of
+from ..records import Finding, Trajectory
 
 # %% ../../nbs/api/diagnosis/ablation.ipynb #373cdef0
 def _redundancy(trajectory: Trajectory, removed: Sequence[int], context: Context) -> float:
@@ -24,10 +25,17 @@ def _redundancy(trajectory: Trajectory, removed: Sequence[int], context: Context
     return float(0.5 ** (max(0.0, loss) / max(1e-6, context.settings.tolerance)))
 
 
-def ablation(trajectory: Trajectory, context: Context) -> list[float]:
+def _findings(trajectory: Trajectory, scores: Mapping[int, float]) -> list[Finding]:
+    "Where no step matters alone, a calculated answer still needs what the hard rule asks for."
+    support = support_of(trajectory)
+    needed = support.close([i for i in scores if scores[i] < 0.5]) if support.calculated else {}
+    return [Finding(scores[i], "causal" if i in needed else None, why=needed.get(i, "")) for i in trajectory.thoughts]
+
+
+def ablation(trajectory: Trajectory, context: Context) -> list[Finding]:
     "Leaves out each thought in turn. One pass a step."
     # From the last step to the first, so that each pass shares its whole prefix with the one before.
-    return [_redundancy(trajectory, [i], context) for i in reversed(trajectory.thoughts)][::-1]
+    return _findings(trajectory, {i: _redundancy(trajectory, [i], context) for i in reversed(trajectory.thoughts)})
 
 # %% ../../nbs/api/diagnosis/ablation.ipynb #19bfb37f
 def _bisect(trajectory: Trajectory, run: Sequence[int], context: Context) -> Iterator[tuple[int, float]]:
@@ -39,7 +47,7 @@ def _bisect(trajectory: Trajectory, run: Sequence[int], context: Context) -> Ite
         yield from _bisect(trajectory, run[: len(run) // 2], context)
 
 
-def group(trajectory: Trajectory, context: Context) -> list[float]:
+def group(trajectory: Trajectory, context: Context) -> list[Finding]:
     "Leaves out runs of low-entropy thoughts, and bisects the runs that matter."
     shown, reading = context.read(trajectory)
     tokens = {i: reading.entropy[touching(reading.offsets, shown.spans[i])] for i in trajectory.thoughts}
@@ -49,4 +57,4 @@ def group(trajectory: Trajectory, context: Context) -> list[float]:
         list(run) for _, run in groupby(entropy, lambda i: (trajectory.steps[i].turn, entropy[i] <= middle or -i - 1))
     ]
     found = dict(pair for run in reversed(runs) for pair in _bisect(trajectory, run, context))
-    return [found[i] for i in trajectory.thoughts]
+    return _findings(trajectory, found)

@@ -50,7 +50,11 @@ def _before_response(
                 sentences and news.rewording(*unit) > 0.6 and news.striking(news.fresh[unit[0]])
             ):
                 yield unit, "raises a new matter"
-        elif news.rewording(*unit) > 0.25 or sum(len(news.support.said[i].terms) for i in unit) < 25:
+        elif (
+            end in unit
+            or news.rewording(*unit, size=4) > 0.3
+            or sum(len(news.support.said[i].terms) for i in unit) < 25
+        ):
             yield unit, "part of the argument"
 
 # %% ../../nbs/api/diagnosis/argument.ipynb #0774ad02

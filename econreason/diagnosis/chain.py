@@ -39,7 +39,8 @@ def _needed(news: News, context: Context) -> dict[int, str]:
         list(units) for _, units in groupby(paragraphs(trajectory.steps), lambda unit: trajectory.steps[unit[0]].turn)
     ]
     calculated = support.calculated and len(turns) == 1
-    kept = derivation(news) if calculated else support.close([])
+    openings = {units[0][0]: "opens the turn" for units in turns}
+    kept = derivation(news) if calculated else openings | support.close(openings)
     needed = set(kept)
     for units in () if calculated else turns:
         kept = argument(news, units, needed) | kept

@@ -57,7 +57,9 @@ def _list_drafted(news: News, units: Sequence[Sequence[int]], sentences: Sequenc
 def ending(news: News, units: Sequence[Sequence[int]], response: str) -> int:
     "The last step of the argument for a response. `units` are the paragraphs of its turn."
     sentences = split(FENCED.sub("", response).strip())[:200]
-    ends, listed = [_list_drafted(news, units, sentences)], 0
+    if (drafted := _list_drafted(news, units, sentences)) and not FENCED.search(response):
+        return drafted
+    ends, listed = [], 0
     for sentence in sentences:
         number = item_number(sentence)
         candidates = [[i] for unit in units for i in unit if number == 1 or i > listed] if number else units
@@ -65,7 +67,7 @@ def ending(news: News, units: Sequence[Sequence[int]], response: str) -> int:
             ends.append(end)
             listed = end if number else listed
     if FENCED.search(response):
-        return max(units[0][0], *ends)  # The hard rule finds where the code itself is complete.
+        return max(ends, default=units[0][0])  # The hard rule finds where the code itself is complete.
     closers = [unit[-1:] for unit in units if not asks(news.support.trajectory.steps[unit[-1]].text)]
     closings = (_first_said(news, sentence, closers, 0.85) for sentence in sentences[-1:] + sentences[:1])
     return max([*ends, next((end for end in closings if end is not None), units[-1][-1])])

@@ -7,15 +7,24 @@ __all__ = ['News']
 
 # %% ../../nbs/api/diagnosis/news.ipynb #800804f1
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
 from statistics import median
 
 from ..models.context import Context
 from ..outcomes.support import Support
-from ..outcomes.terms import content
+from ..outcomes.terms import Content, content
 
 # %% ../../nbs/api/diagnosis/news.ipynb #274100a3
+def _new_runs(said: Iterable[Content], size: int) -> Iterator[tuple[int, int]]:
+    "For each step, how many of its runs of terms are new, and how many it has."
+    seen: set[tuple[str, ...]] = set()
+    for each in said:
+        keys = each.keys("value", "name", "word")
+        runs = {tuple(keys[at : at + size]) for at in range(len(keys) - size + 1)}
+        yield len(runs - seen), len(runs)
+        seen |= runs
+
+
 class News:
     "The weight of each term of a trajectory, and what is new in each step."
 
@@ -36,12 +45,7 @@ class News:
             {key for key in said.vocabulary if support.origin[key] == i} for i, said in enumerate(support.said)
         ]
         self.equates, self.calculates = self._new_formulas()
-        seen = set(pairwise(problem.keys("value", "name", "word")))
-        self._pairs: list[tuple[int, int]] = []
-        for said in support.said:
-            pairs = set(pairwise(said.keys("value", "name", "word")))
-            self._pairs.append((len(pairs - seen), len(pairs)))
-            seen |= pairs
+        self._runs = {size: list(_new_runs([problem, *support.said], size))[1:] for size in (2, 4)}
 
     def _new_formulas(self) -> tuple[set[int], set[int]]:
         "The steps with an equation of a new shape, and those with a set of atoms that no earlier step holds."
@@ -75,9 +79,10 @@ class News:
         total = sum(self.weight(self.support.said[i].vocabulary) for i in steps)
         return sum(self.weight(self.fresh[i]) for i in steps) / total if total else 0.0
 
-    def rewording(self, *steps: int) -> float:
-        "The share of neighbouring terms that never stood side by side before. A deduction from known terms has many."
-        return sum(self._pairs[i][0] for i in steps) / max(1, sum(self._pairs[i][1] for i in steps))
+    def rewording(self, *steps: int, size: int = 2) -> float:
+        "The share of runs of 2 (or 4) terms that never occurred before. A deduction from known terms has many."
+        runs = self._runs[size]
+        return sum(runs[i][0] for i in steps) / max(1, sum(runs[i][1] for i in steps))
 
     def overlap(self, step: int, keys: frozenset[str]) -> float:
         "The share of a step's weight that lies in `keys`."

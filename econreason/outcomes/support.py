@@ -96,7 +96,7 @@ class Support:
     @property
     def calculated(self) -> bool:
         "Whether the reasoning works its answer out."
-        return bool(self.answer and self.workings(*self.answer))
+        return bool(self.answer) and any(place.sure for place in self.workings(*self.answer))
 
     @property
     def guessed(self) -> bool:
@@ -169,7 +169,7 @@ class Support:
         return frozenset()
 
     def _answer(self) -> Iterator[tuple[int, Need]]:
-        if self.answer and (places := self.workings(*self.answer)):
+        if self.answer and (places := [place for place in self.workings(*self.answer) if place.sure]):
             yield self.trajectory.outward[-1], _need("the working of the answer", *(place.steps for place in places))
 
     def _corrections(self) -> Iterator[tuple[int, Need]]:

@@ -9,17 +9,18 @@ __all__ = ['REACH', 'Working', 'working']
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, pairwise, permutations
 
 from .terms import Content, Term
 
 # %% ../../nbs/api/outcomes/working.ipynb #3a7232c6
 @dataclass(frozen=True)
 class Working:
-    "The steps that work a result out, and the atoms that they take."
+    "The steps that work a result out, and the atoms that they take. One that is not `sure` may be a guess."
 
     steps: frozenset[int]
     operands: frozenset[str]
+    sure: bool = True
 
 
 REACH = 10
@@ -77,6 +78,18 @@ def _by_reducing(said: Sequence[Content], step: int, result: Sequence[Term]) -> 
     return None
 
 
+def _solves(values: Sequence[str], result: Sequence[str]) -> bool:
+    "Whether a result is a plain step or two from the values of an equation."
+    if set(result) <= {*values, "0", "1"}:
+        return True
+    numbers, target = [float(key) for key in values[-6:]], float(result[0])
+    if len(result) == 2 and float(result[1]):
+        target /= float(result[1])
+    once = [*map(math.sqrt, numbers), *(found for pair in combinations(numbers, 2) for found in _outcomes(pair))]
+    twice = [(a + sign * b) / c for a, b, c in permutations(numbers, 3) for sign in (1, -1) if c]
+    return any(math.isclose(found, target, rel_tol=1e-4) for found in once + twice)
+
+
 def _by_equation(said: Sequence[Content], step: int, result: Sequence[Term]) -> Working | None:
     keys = [term.key for term in result]
     for clause in said[step].clauses:
@@ -92,7 +105,9 @@ def _by_equation(said: Sequence[Content], step: int, result: Sequence[Term]) -> 
             names = {term.key for term in left}
             for i in range(step - 1, max(-1, step - 4), -1):
                 if said[i].relates and names <= said[i].vocabulary and said[i].values not in ([], keys):
-                    return Working(frozenset([i, step]), frozenset(said[i].atoms))
+                    return Working(
+                        frozenset([i, step]), frozenset(said[i].atoms), not names or _solves(said[i].values, keys)
+                    )
     return None
 
 
