@@ -20,7 +20,7 @@ curate math traces/math-deepseek-r1.json
 curate chinese formats/ai-agent-book/raw_trajectories_zh.jsonl
 curate webdancer formats/webdancer
 curate swe-agent formats/swe-agent
-curate planbench planning/planbench/deepseek-r1-blocksworld_3.json --limit 30
+curate planbench planning/planbench/deepseek-r1-blocksworld_3.json --limit 12
 # Most episodes in these two are marked as failures, and would be left out before they were cut.
 curate r1-searcher formats/r1-searcher --success none --gold none
 curate tau-bench formats/tau-bench --success none

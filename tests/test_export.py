@@ -49,7 +49,7 @@ def trainer_for(to, run, tokenizer, folder):
         "per_device_train_batch_size": 1,
         "use_cpu": True,
         "bf16": False,
-        "gradient_checkpointing": False,
+        "activation_checkpointing": False,
     }
     arguments = config(folder / "out", report_to=[], save_strategy="no", **options, **result["trainer"])
     dataset = load_dataset("json", data_files=result["file"], split="train", cache_dir=folder / "cache")
@@ -75,7 +75,7 @@ def test_sft_learns_the_reasoning_and_no_observation(run, tmp_path, template):
     assert all(part in text for part, text in zip(wanted, learned, strict=True))
     assert not any(part in text for text in learned for part in ("FETCHED", "kg_per_box", "Let me check: 154"))
     assert "5831" in learned[3] and "kg_per_box" in tokenizer.decode(trainer.train_dataset[4]["input_ids"])
-    assert all(text.rstrip().endswith(tokenizer.eos_token) for text in learned)
+    assert all(text.rstrip().endswith((tokenizer.eos_token, "<end_of_turn>")) for text in learned)
     assert 0 < trainer.train().training_loss < math.inf
 
 

@@ -202,6 +202,12 @@ def test_a_row_without_its_closing_tag_is_judged_by_the_habit_of_its_file():
     assert last("<think>")["steps"] == [{"kind": "response", "text": "It is"}]
 
 
+def test_a_row_without_the_problem_that_the_others_have_is_rejected():
+    rows = [{"question": "Q", "x": "Hmm.</think>4"}] * 2 + [{"x": "Hmm.</think>4"}]
+    assert [line["status"] for line in econreason.inspect(rows)] == ["ok", "ok", "rejected"]
+    assert [line["status"] for line in econreason.inspect(rows[2:])] == ["ok"]
+
+
 def test_limits_cost_one_row_each():
     deep = json.loads('{"a":' * 70 + "1" + "}" * 70)
     good = SHAPES["openai"](THINK)

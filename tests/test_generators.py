@@ -63,9 +63,16 @@ def test_the_server_and_the_local_model_agree(server):
 
 def test_rollouts_and_sampled_difficulty_through_the_server(server, tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("ECONREASON_API_KEY", KEY)
-    reasoning = "2 + 3 = 5.\n\nLet me check again: 2 + 3 = 5."
-    rows = [{"question": "What is 2 + 3?", "reasoning": reasoning, "response": r"\boxed{5}", "answer": 5}, shelf(62)]
-    options = {"generator": READER, "server": server, "samples": 1, "temperature": 0, "max_new_tokens": 40}
+    reasoning = "6 + 1 = 7. The answer is 7.\n\nLet me check again: 6 + 1 = 7."
+    rows = [{"question": "What is 6 + 1?", "reasoning": reasoning, "response": r"\boxed{7}", "answer": 7}, shelf(62)]
+    options = {
+        "generator": READER,
+        "server": server,
+        "samples": 1,
+        "temperature": 0,
+        "max_new_tokens": 24,
+        "dtype": "float32",
+    }
     run = econreason.curate(rows, tmp_path, outcome="rollout", difficulty="samples", **options)
     easy, hard = run.lines()
     assert easy["status"] == "compressed" and easy["difficulty"] < hard["difficulty"] == 1

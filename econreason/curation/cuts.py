@@ -56,7 +56,7 @@ def cuts(diagnosis: Diagnosis, edits: Iterable[Edit], pinned: Collection[int] = 
         while going and not going & stay:
             gone |= going
             kept -= going
-            tied = [users[i] | members[findings[i].group] for i in going]
+            tied = [*(users[i] for i in going), *(members[group] for group in {findings[i].group for i in going})]
             stranded = {user for i in going for user, need in needers[i] if user in kept and not need.met(kept)}
             going = stranded.union(*tied) & kept
         if going:

@@ -34,7 +34,7 @@ def samples(trajectory: Trajectory, context: Context) -> float | None:
     "One minus the share of right answers among the generator's own attempts."
     if not trajectory.gold:
         return None
-    prompt = f"{trajectory.problem}\n\nPut your final answer in \\boxed{{}}."
+    prompt = f'{trajectory.problem}\n\nEnd with "Answer:" and the answer.'
     return 1 - right_answers(prompt, trajectory.gold, context) / context.settings.samples
 
 # %% ../../nbs/api/curation/difficulty.ipynb #0920477c

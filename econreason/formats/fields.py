@@ -74,6 +74,8 @@ def fields(row: Any, layout: Layout) -> Trajectory | None:
     )
     if problems and not problem.strip():
         raise RowError(f"the problem, {problems[0].name!r}, is empty")
+    if not problems and layout.has_problems:
+        raise RowError("it has no problem, though other rows do")
     builder.taken += problems
     if trace.path:
         _read_trace(builder, trace, apart=response is not None or _is_reasoning(trace))

@@ -22,23 +22,22 @@ from ..settings import Settings
 # %% ../../nbs/api/formats/layout.ipynb #e35f608f
 @dataclass(frozen=True)
 class Layout:
-    "The flags, and how each field of the file usually tags its reasoning: `opened` or only `closed`."
+    "The flags, how each field usually tags its reasoning (`opened`, or only `closed`), and whether rows have a problem."
 
     settings: Settings = field(default_factory=Settings)
     habits: Mapping[str, str] = field(default_factory=dict)
+    has_problems: bool = False
 
 
-def learn_layout(sample: Iterable[Any], settings: Settings) -> Layout:
+def learn_layout(sample: Sequence[Any], settings: Settings) -> Layout:
     "The layout that a sample of rows shows."
     seen: dict[str, Counter[str | None]] = defaultdict(Counter)
     for row in sample:
         for family, node in {node.family: node for node in Node(row).strings()}.items():  # Of a list, the last item.
             seen[family][tagging(node.text)] += 1
     tagged = {family: kinds for family, kinds in seen.items() if kinds[None] < 0.9 * kinds.total()}
-    return Layout(
-        settings,
-        {family: "closed" if kinds["closed"] > kinds["opened"] else "opened" for family, kinds in tagged.items()},
-    )
+    habits = {family: "closed" if kinds["closed"] > kinds["opened"] else "opened" for family, kinds in tagged.items()}
+    return Layout(settings, habits, 2 * sum(bool(Node(row).get(*PROBLEMS)) for row in sample) > len(sample))
 
 # %% ../../nbs/api/formats/layout.ipynb #4d099ecf
 PROBLEMS = ("problem", "question", "query", "instruction", "prompt", "input", "task")

@@ -12,7 +12,7 @@ from itertools import pairwise
 # %% ../../nbs/api/formats/splitting.ipynb #4be3a312
 _UNSPLIT = re.compile(
     r"""
-      (?P<fence>`{3,}+|~{3,}+)(?:[^\n`]*+\n.*?(?:^[ \t]*+(?P=fence)|(?P=fence)(?=[ \t\r]*+$)|\Z))
+      (?<![`~])(?P<fence>`{3,}+|~{3,}+)(?:[^\n`]*+\n.*?(?:^[ \t]*+(?P=fence)|(?P=fence)(?=[ \t\r]*+$)|\Z))
     | \$\$.{1,1500}?\$\$ | \\\[.{1,1500}?\\\] | \\\([^\n]{1,500}?\\\)
     | \\begin\{(?P<environment>[\w*]{1,20})\}.{0,3000}?\\end\{(?P=environment)\}
     | (?<![\\\w])\$(?![\s$])(?![\d,.]++\s++[^\W\d]{2})[^$\n]{1,300}+(?<![\s\\])\$(?!\d)

@@ -36,7 +36,7 @@ def stated_answer(response: str) -> str | None:
     if found := [box for box in boxes(response) if box]:
         return found[-1]
     if matches := list(_STATED.finditer(response)):
-        return (matches[-1]["tag"] or matches[-1]["line"]).strip().strip("*.。").strip()
+        return (matches[-1]["tag"] or matches[-1]["line"]).strip().strip('*.。"“”').strip()
     bare = response.strip().strip("*.。")
     return bare if 0 < len(bare) <= 30 and not re.search(r"(?<![\\A-Za-z])[^\W\d]{2}", bare) else None
 

@@ -23,11 +23,13 @@ _UNIT = re.compile(
     rf"(?<=[\d}}])(?:\s*{_TEXT}\{{[^\d{{}}]*\}}(?:\^\{{?\d\}}?)?"
     rf"|\s+[^\W\d]{{2,}}(?:[ /][^\W\d]+)?|\s*[\u4e00-\u9fff]{{1,3}})\s*\Z"
 )
-_NUMBER = re.compile(r"(-?)(?:(\d*\.?\d+)(?:/(\d+))?|\\[dt]?frac\{(-?\d+)\}\{(\d+)\})")
+_PLAIN = str.maketrans("０１２３４５６７８９．−\u00a0\u202f", "0123456789.-  ")
+_POINT_OR_COMMA = re.compile(r"[1-9]\d{0,2}(?:[. ]\d{3})+(?:,\d+)?|\d+,\d+")
+_NUMBER = re.compile(r"(-?)(?:(\d*\.?\d+(?:[eE][-+]?\d{1,2})?)(?:/(\d+))?|\\[dt]?frac\{(-?\d+)\}\{(\d+)\})")
 
 
 def _bare(text: str) -> str:
-    text = _UNIT.sub("", _DRESS.sub("", text).replace("−", "-").strip().rstrip("."))
+    text = _UNIT.sub("", _DRESS.sub("", text.translate(_PLAIN)).strip().rstrip("."))
     return re.sub(rf"{_TEXT}\{{([^{{}}]*)\}}", r"\1", text).strip()
 
 
@@ -51,6 +53,13 @@ def same_answer(gold: str, answer: str) -> bool | None:
     if a.casefold() == b.casefold():
         return True
     x, y = _number(a), _number(b)
+    for one, other in ((a, y), (b, x)):
+        if (
+            x != y
+            and _POINT_OR_COMMA.fullmatch(one)
+            and _number(one.replace(".", "").replace(",", ".")) == other is not None
+        ):
+            return None  # Equal, if the comma is the decimal mark.
     if x is not None and y is not None:
         if x == y:
             return True

@@ -45,7 +45,7 @@ def rollout(trajectory: Trajectory, removed: Collection[int], context: Context) 
     def right(without: Collection[int]) -> int:
         shown = passage(trajectory, {*hidden, *without}).text
         return right_answers(
-            f"{shown}\n\nGoing by the reasoning above, what is the final answer? Put it in \\boxed{{}}.",
+            f'{shown}\n\nGoing by the reasoning above, what is the final answer? End with "Answer:" and the answer.',
             answer,
             context,
         )

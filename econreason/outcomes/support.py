@@ -7,6 +7,7 @@ __all__ = ['Need', 'Support', 'support_of']
 
 # %% ../../nbs/api/outcomes/support.ipynb #582ded27
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -114,10 +115,9 @@ class Support:
                 worked = bool(places) and max(places[0].steps) == origin
                 if origin < i:
                     # A passing mention can give way to a later equation that yields the value from scratch.
-                    anew = [
-                        place.steps for place in places if max(place.steps) <= i and self._yields(max(place.steps), key)
-                    ]
-                    yield i, _need(f"the source of {key}", [origin], *([] if worked else anew))
+                    end = 0 if worked else bisect(places, i, key=lambda place: max(place.steps))
+                    anew = [p.steps for p in places[max(0, end - 50) : end] if self._yields(max(p.steps), key)]
+                    yield i, _need(f"the source of {key}", [origin], *anew)
                 elif worked:
                     yield i, _need(f"the working of {key}", places[0].steps)
 

@@ -62,7 +62,7 @@ body{font:15px/1.5 system-ui,sans-serif;color:#1c2430;background:#fff;max-width:
 h1{margin-bottom:0}h2{margin-top:2.2rem;border-bottom:1px solid #dde2e8}.quiet,figcaption small,td.note{color:#55606e}
 .cards,.plots{display:grid;gap:1rem;grid-template-columns:repeat(auto-fit,minmax(200px,1fr))}
 .plots{grid-template-columns:repeat(auto-fill,minmax(320px,1fr))}
-.card{border:1px solid #dde2e8;border-radius:8px;padding:.7rem 1rem}.card b{display:block;font-size:1.45rem}
+.card{border:1px solid #dde2e8;border-radius:8px;padding:.7rem 1rem}.card b{display:block;font-size:1.2rem}
 figure{margin:0}figcaption{font-weight:600}img{width:100%}
 table{border-collapse:collapse;margin:.6rem 0}th,td{text-align:left;padding:.25rem .9rem .25rem 0;vertical-align:top}
 th{border-bottom:1px solid #dde2e8}td{overflow-wrap:anywhere}td.word{white-space:nowrap}

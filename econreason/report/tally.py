@@ -8,6 +8,7 @@ __all__ = ['Line', 'Item', 'Sample', 'Tally']
 # %% ../../nbs/api/report/tally.ipynb #dede3a9f
 import random
 import re
+from bisect import bisect
 from collections import Counter, defaultdict
 from typing import Any, Generic, TypeVar, get_args
 
@@ -35,8 +36,8 @@ class Sample(Generic[Item]):
 
 
 def _length_class(tokens: int) -> tuple[int, str]:
-    bound = next((bound for bound in (500, 2000, 8000) if tokens < bound), None)
-    return (bound, f"under {bound:,} tokens") if bound else (8001, "8,000 tokens or more")
+    nth = bisect([500, 2000, 8000], tokens)
+    return nth, ("under 500", "500 to 2,000", "2,000 to 8,000", "8,000 or more")[nth] + " tokens"
 
 
 class Tally:
