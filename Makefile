@@ -15,11 +15,13 @@ test: dev
 
 dev: .venv/.dev
 
-## Write econreason/ from nbs/api/.
+## Write econreason/ from nbs/api/, and README.md from nbs/index.ipynb.
 export: dev
 	find econreason -name '*.py' -delete
 	.venv/bin/nbdev-clean
 	.venv/bin/nbdev-export
+	.venv/bin/jupytext --quiet --to md --opt notebook_metadata_filter=-all --opt cell_metadata_filter=-all \
+		--output - nbs/index.ipynb | sed -e 's|](guides/|](nbs/guides/|g' -e '/^<!-- #.*region/d' | cat -s > README.md
 
 lint: dev
 	.venv/bin/ruff format --check .

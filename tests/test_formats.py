@@ -31,6 +31,11 @@ SHAPES = {
     "thought tokens": lambda t: {"problem": "2 + 2?", "x": f"<|begin_of_thought|>{t}<|end_of_thought|>Four."},
     "bare lines": lambda t: {"question": "2 + 2?", "x": f"think\r\n{t}\r\nanswer\r\nFour."},
     "prompt quotes the tags": lambda t: {"prompt": "Use <think> </think>. 2 + 2?", "x": f"<think>{t}</think>Four."},
+    "system quotes the tags": lambda t: {"system": "<think>a</think>b", "question": "2 + 2?", "x": f"{t}</think>Four."},
+    "messages as the prompt": lambda t: {
+        "messages": [*said({"content": "4"})["messages"], USER],
+        "response": f"{t}</think>Four.",
+    },
     "sibling field": lambda t: {"Problem": "2 + 2?", "REASONING": t, "Response": "Four."},
     "stored twice": lambda t: {"question": "2 + 2?", "reasoning": t, "text": f"<think>{t}</think>Four."},
     "alpaca": lambda t: {"instruction": "Add.", "input": "2 + 2?", "output": f"<think>{t}</think>Four."},

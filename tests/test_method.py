@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import EXAMPLES, kept_text, read_rows, shelf, trace
+from conftest import EXAMPLES, ROOT, kept_text, read_rows, shelf, trace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -176,3 +176,26 @@ def test_a_kept_mistake_keeps_its_correction():
         PROBLEM, "First, 17 * 23 = 381. Wait, that is off. 17 * 23 = 391. Then 391 - 48 = 343.", "391 - 48 = 343"
     )
     assert {1, 2} <= set(Support(trajectory).close([0]))
+
+
+def test_the_readme_shows_what_the_demo_really_does(demo):
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    quoted = " ".join(line[1:] for line in readme.partition("Before, with")[2].splitlines() if line.startswith(">"))
+    before, after, tokens = (
+        read_rows(EXAMPLES)[0]["reasoning"],
+        next(demo.rows())["reasoning"],
+        next(demo.lines())["tokens"],
+    )
+    assert quoted.replace("~~", "").split() == f"{before} {after}".split()
+    assert "".join(quoted.split("~~")[::2]).split() == after.split() * 2
+    assert "{after} tokens of {before}".format(**tokens) in readme
+
+
+def test_a_plan_is_kept_up_to_the_draft_that_the_response_gives():
+    wrong, right = (
+        "1. Open the lid.\n2. Pour the tea.\n3. Boil the water.",
+        "1. Open the lid.\n2. Boil the water.\n3. Pour the tea.",
+    )
+    reasoning = f"Try this:\n{wrong}\n\nThen the tea is cold. So:\n{right}\n\nSo the tea is not cold."
+    text = causal(trace("In which order do I make tea?", reasoning, right))
+    assert text.strip().endswith(right)

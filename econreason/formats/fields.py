@@ -65,7 +65,7 @@ def fields(row: Any, layout: Layout) -> Trajectory | None:
         return None
     builder = Builder(root := Node(row), layout)
     problem, problems = problem_of(root, layout)
-    others = [node for node in root.children() if node not in problems]
+    others = [node for node in root.children() if node not in problems and "system" not in node.family]
     trace = _trace(root, layout, others)
     response = (
         None
@@ -94,9 +94,7 @@ def fields(row: Any, layout: Layout) -> Trajectory | None:
     ]
     if not trajectory.steps and (unread or not problem):
         raise ambiguous("trace", unread or others)
-    if not problems and (
-        unread := [node for node in unread if node.family not in ("system", "system_prompt", layout.settings.gold)]
-    ):
+    if not problems and (unread := [node for node in unread if node.family != layout.settings.gold]):
         raise ambiguous("problem", unread)
     return trajectory
 

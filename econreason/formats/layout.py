@@ -22,7 +22,7 @@ from ..settings import Settings
 # %% ../../nbs/api/formats/layout.ipynb #e35f608f
 @dataclass(frozen=True)
 class Layout:
-    "The flags, how each field usually tags its reasoning (`opened`, or only `closed`), and whether rows have a problem."
+    "The flags, how each field usually tags reasoning (`opened`, or only `closed`), and whether rows have a problem."
 
     settings: Settings = field(default_factory=Settings)
     habits: Mapping[str, str] = field(default_factory=dict)
@@ -133,6 +133,7 @@ def problem_of(row: Node, layout: Layout) -> tuple[str, list[Node]]:
         for node in row.children()
         if node.family.endswith(("_question", "_problem", "_prompt")) and "system" not in node.family
     ]
+    fields = fields or list(filter(None, [row.get("messages", "conversations")]))
     filled = [node for node in fields if plain(node).strip()]
     if filled and filled[0].family == "instruction":
         return "\n\n".join(filter(None, map(plain, [filled[0], row.get("input")]))), fields

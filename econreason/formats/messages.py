@@ -13,7 +13,7 @@ from typing import Any
 
 from ..errors import RowError
 from .building import Builder
-from .layout import Layout, named, plain, problem_of
+from .layout import RESPONSES, Layout, named, plain, problem_of
 from .markup import is_react, tagging
 from .rows import Node
 from ..records import Role, Trajectory
@@ -164,6 +164,9 @@ def messages(row: Any, layout: Layout) -> Trajectory | None:
     items = _conversation(root, layout)
     if not any(_role(item) == "assistant" for item in items):
         return None
+    asks_last = _role(items[-1]) == "user" and not layout.settings.trace
+    if asks_last and any(tagging(root.get(name).text) for name in RESPONSES):
+        return None  # The messages are only the prompt, and the reply has a field of its own.
     if "max_tokens" in (root.get("stop_reason").text, root.get("response.stop_reason").text):
         raise RowError("cut off: the generation reached its length limit")
     opening = list(takewhile(_is_preamble, items))
