@@ -11,9 +11,12 @@ import econreason
 from econreason import Edit, Finding
 from econreason.curation.cuts import cuts
 from econreason.diagnosis.stage import diagnose_trajectory
+from econreason.formats.layout import Layout
+from econreason.formats.parsing import parse
 from econreason.models.context import Context
 from econreason.outcomes.support import Support
 from econreason.records import Diagnosis
+from econreason.registry import Registry
 
 PROBLEM = "A shelf has 17 rows of 23 jars. 48 jars are sold. How many are left?"
 SOURCE, USE = "The shelf has 17 * 23 = 391 jars.", "Then 391 - 48 = 343 are left."
@@ -169,6 +172,32 @@ def test_an_early_coincidence_with_the_answer_does_not_end_the_derivation(respon
 def test_a_denominator_does_not_pass_for_the_answer():
     reasoning = "The rate is 1/6 - 1/10 = 2/30 = 1/15.\n\nThe time is 1 ÷ (1/15) = 15 hours."
     assert "The time" in causal(trace("It fills in 6 hours and drains in 10. How long?", reasoning, r"\boxed{15}"))
+
+
+def test_a_call_keeps_the_deduction_that_it_rests_on():
+    reasoning = "I need a capital.\n\nYoga is old. So it comes from India.\n\nHmm, I wonder.\n\nI will search for "
+    row = {
+        "question": "What is the capital of the land of yoga?",
+        "x": f"{reasoning}<search>India</search><result>Delhi</result></think>Delhi",
+    }
+    text = causal(parse(row, 0, Layout(), Registry()))
+    assert "it comes from India" in text and "I will search for" in text and "I wonder" not in text
+
+
+@pytest.mark.parametrize(
+    ("reasoning", "response"),
+    [
+        ("First, 5 - 12 = 7. Wait, the sign is wrong. 5 - 12 = -7. Then -7 - 4 = -11.", r"\boxed{-11}"),
+        (
+            "It drops to 12 - 5 = 7 below, so 3 in the end.\n\nHmm, the sign is wrong.\n\n7 + 4 = 11.",
+            r"7 + 4 = \boxed{11}",
+        ),
+    ],
+)
+def test_a_slip_in_a_needed_step_keeps_its_retraction(reasoning, response):
+    assert "the sign is wrong" in causal(
+        trace("It is 5 degrees and falls by 12, then by 4. And now?", reasoning, response)
+    )
 
 
 def test_a_kept_mistake_keeps_its_correction():

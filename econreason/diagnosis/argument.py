@@ -65,10 +65,10 @@ def _before_call(news: News, units: Sequence[Unit]) -> Iterator[tuple[Unit, str]
     for unit in units:
         named = frozenset[str]().union(*(support.said[i].vocabulary for i in unit))
         first = set[str]().union(*(news.fresh[i] for i in unit))
-        decides = news.rewording(*unit) > 0.5 or leans_forward(support.trajectory.steps[last].text)
+        decides = len(unit) == 1 or news.rewording(*unit) > 0.5 or leans_forward(support.trajectory.steps[last].text)
         if unit is units[0] or (unit is units[-1] and decides):
             yield unit, "opens the turn" if unit is units[0] else "decides the action"
-        elif news.striking(named & called) or len(news.striking(first & wanted)) > 1:
+        elif first & called or news.striking(named & called) or len(news.striking(first & wanted)) > 1:
             yield unit, "brings up what an action or the response takes up"
         elif len(unit) == 1 and news.rewording(*unit) > 0.5 and all(len(other) == 1 for other in units):
             yield unit, "part of the argument"

@@ -53,13 +53,13 @@ def _links(news: News, kept: set[int]) -> Reasons:
     ahead, used = max(kept), set[str]()
     for i in range(ahead, -1, -1):
         if i not in kept:
-            if not said[i].atoms or (i not in news.calculates and i not in news.equates):
+            if not said[i].atoms or i not in news.calculates:
                 continue
             result, near = said[i].values[-1:], ahead - i <= 5
             rechecked = any(j in kept and _result(said[j]) == _result(said[i]) for j in range(i - 6, i))
             algebra = near and said[i].relates and said[i].atoms != said[i].values
             leads = near and (said[i].relates or (used.intersection(result) and support.derived(result[0])))
-            feeds = i in news.calculates and used.intersection(result) and working(said, i, result)
+            feeds = used.intersection(result) and working(said, i, result)
             if not (algebra or ((leads or feeds) and not rechecked and _on_route(news, i, kept))):
                 continue
             yield i, f"leads to step {ahead}"

@@ -16,17 +16,31 @@ from ..outcomes.cohesion import asks, item_number
 from ..outcomes.terms import content
 
 # %% ../../nbs/api/diagnosis/ending.ipynb #34795f0a
-def _first_said(news: News, sentence: str, units: Sequence[Sequence[int]], share: float) -> int | None:
-    "The end of the first unit that says nearly as much of a sentence as any does."
+def _matches(news: News, sentence: str, units: Sequence[Sequence[int]]) -> dict[int, list[list[str]]]:
+    "For the end of each unit that says a fair part of a sentence, the runs of terms that they share."
     claim = [key for key in content(sentence).keys("value", "name", "word") if key in news.support.origin][:60]
-    floor, matcher, scores = 0.4 * news.weight(claim), SequenceMatcher(autojunk=False), {}
+    floor, matcher, found = 0.4 * news.weight(claim), SequenceMatcher(autojunk=False), {}
     matcher.set_seq2(claim)
     for unit in units:
         keys = [key for i in unit for key in news.support.said[i].keys("value", "name", "word")][:400]
         if news.weight(filter(set(keys).__contains__, claim)) > floor:
             matcher.set_seq1(keys)
-            scores[unit[-1]] = sum(news.weight(claim[b : b + size]) for _, b, size in matcher.get_matching_blocks())
-    return next((end for end, score in scores.items() if score > floor and score >= share * max(scores.values())), None)
+            runs = [claim[b : b + size] for _, b, size in matcher.get_matching_blocks() if size]
+            if sum(map(news.weight, runs)) > floor:
+                found[unit[-1]] = runs
+    return found
+
+
+def _first_said(news: News, sentence: str, units: Sequence[Sequence[int]], share: float) -> int | None:
+    "The end of the first unit that says nearly as much of a sentence as any does."
+    scores = {end: sum(map(news.weight, runs)) for end, runs in _matches(news, sentence, units).items()}
+    return next((end for end, score in scores.items() if score >= share * max(scores.values())), None)
+
+
+def _best_said(news: News, sentence: str, units: Sequence[Sequence[int]]) -> int | None:
+    "The first of the closest matches. One light word can reverse a conclusion, so every term and gap counts."
+    scores = {end: sum(2 * len(run) - 1 for run in runs) for end, runs in _matches(news, sentence, units).items()}
+    return max(scores, key=scores.__getitem__, default=None)
 
 # %% ../../nbs/api/diagnosis/ending.ipynb #7b322fed
 def _agrees(draft: str, final: str) -> bool:
@@ -69,5 +83,5 @@ def ending(news: News, units: Sequence[Sequence[int]], response: str) -> int:
     if FENCED.search(response):
         return max(ends, default=units[0][0])  # The hard rule finds where the code itself is complete.
     closers = [unit[-1:] for unit in units if not asks(news.support.trajectory.steps[unit[-1]].text)]
-    closings = (_first_said(news, sentence, closers, 0.85) for sentence in sentences[-1:] + sentences[:1])
+    closings = (_best_said(news, sentence, closers) for sentence in sentences[-1:] + sentences[:1])
     return max([*ends, next((end for end in closings if end is not None), units[-1][-1])])

@@ -12,12 +12,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from ..formats.editing import blocks
 from ..formats.splitting import split
 from .answers import final_response, stated_answer
-from .claims import FENCED, calculation, code_lines, equation
+from .claims import FENCED, calculation, code_lines, corrections, equation
 from .cohesion import ties
 from .terms import Content, content
 from .working import REACH, Working, working
@@ -90,7 +90,7 @@ class Support:
         if (stated := stated_answer(response)) and len(
             re.findall(r"\s[^\W\d]{2}", stated)
         ) <= 6:  # Not a whole sentence.
-            return content(stated.rpartition(", ")[2]).values
+            return content(stated.rpartition(", ")[2].rpartition("=")[2]).values
         last = content("".join(split(response.strip())[-1:])).values[-1:]
         return last if last and not FENCED.search(response) and self.workings(*last) else []
 
@@ -110,7 +110,9 @@ class Support:
         for i, said in enumerate(self.said):
             if self.trajectory.steps[i].kind == "observation":
                 continue
-            for key in filter(self.derived, dict.fromkeys(said.atoms)):
+            # A call uses its words too: a search for India rests on the thought that got there.
+            used = said.keys("value", "name", "word") if self.trajectory.steps[i].kind == "action" else said.atoms
+            for key in filter(self.derived, dict.fromkeys(used)):
                 origin, places = self.origin[key], self.workings(key) if key in said.values else []
                 worked = bool(places) and max(places[0].steps) == origin
                 if origin < i:
@@ -173,22 +175,17 @@ class Support:
             yield self.trajectory.outward[-1], _need("the working of the answer", *(place.steps for place in places))
 
     def _corrections(self) -> Iterator[tuple[int, Need]]:
-        "The same left side with another result, where only the later result reaches the outward parts."
-        doubtful: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for mistake, correction in corrections(self.thought, self.shown):
+            near = correction - mistake <= 4
+            yield mistake, _need("its correction", range(mistake, correction + 1) if near else [correction])
+            for between in range(mistake + 1, correction) if near else ():
+                yield between, _need("the mistake that it is about", [mistake])
+        # A result that nothing kept takes up may be a mistake too. Then what the trace says next about it must stay.
         for i, said in enumerate(self.thought):
-            for clause in said.clauses:
-                left, result = (tuple(term.key for term in clause.sides[at]) for at in (0, -1))
-                if clause.relates and left and len(result) == 1:
-                    if result[0] not in self.shown:
-                        doubtful[left].append(i)
-                        continue
-                    for mistake in doubtful.pop(left, []):
-                        if len(left) > 1 and i - mistake <= 4:
-                            yield from (
-                                (j, _need("the mistake that it is about", [mistake])) for j in range(mistake + 1, i)
-                            )
-                        if len(left) > 1 or i - mistake <= REACH:
-                            yield mistake, _need("its correction", range(mistake, i + 1) if i - mistake <= 4 else [i])
+            if len(said.values) > 1 and self.origin[key := said.values[-1]] == i and key not in self.shown:
+                following = range(i + 1, min(i + 6, len(self.said)))
+                sequel = list(takewhile(lambda j: j not in self.fixed and not self.said[j].relates, following))
+                yield i, _need(f"what became of {key}", sequel, *([j] for j in self.mentions[key][1:20]))
 
     def _neighbours(self) -> Iterator[tuple[int, Need]]:
         steps = self.trajectory.steps

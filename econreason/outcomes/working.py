@@ -9,7 +9,7 @@ __all__ = ['REACH', 'Working', 'working']
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise, permutations
+from itertools import chain, combinations, pairwise, permutations
 
 from .terms import Content, Term
 
@@ -53,6 +53,8 @@ def _by_arithmetic(said: Sequence[Content], step: int, result: Term, reach: int)
     at = terms.index(result)
     if at and terms[at - 1].key in ("/", "*", "×", "÷", "^") and result.start - terms[at - 1].end <= 1:
         return None  # An operand, like the 15 in 1/15.
+    if [term.kind for term in terms[at + 1 : at + 3]] == ["operator", "value"] and terms[at + 1].key != "%":
+        return None
     seen = _before(said, step, result, reach)
     target, places = float(result.key), len(result.key.partition(".")[2])
     slack = 10.0**-places if places > 1 else 1e-9
@@ -114,13 +116,14 @@ def _by_equation(said: Sequence[Content], step: int, result: Sequence[Term]) -> 
 def working(said: Sequence[Content], step: int, result: Sequence[str], reach: int = 2) -> Working | None:
     "How `step` works out a result, which is one value or a run of them, such as the two of a fraction."
     values = [term for term in said[step].terms if term.kind == "value"]
-    for at in range(len(values)):
-        if said[step].values[at : at + len(result)] == list(result):
-            found = _by_equation(said, step, values[at : at + len(result)])
-            if found is None and len(result) == 1:
-                found = _by_arithmetic(said, step, values[at], reach)
-            if found is None and len(result) == 2:
-                found = _by_reducing(said, step, values[at : at + 2])
-            if found:
-                return found
-    return None
+    runs = [
+        values[at : at + len(result)]
+        for at in range(len(values))
+        if said[step].values[at : at + len(result)] == list(result)
+    ][:20]
+    ways = chain(
+        (_by_equation(said, step, run) for run in runs),
+        (_by_arithmetic(said, step, run[0], reach) for run in runs if len(run) == 1),
+        (_by_reducing(said, step, run) for run in runs if len(run) == 2),
+    )
+    return next(filter(None, ways), None)
