@@ -43,7 +43,7 @@ def plain(texts: list[str]) -> tuple[float, int]:
     return time.perf_counter() - started, tokens
 
 
-def main(source: str, count: str = "30", few: str = "4") -> None:
+def main(source: str, count: str = "20", few: str = "3") -> None:
     rows = list(islice(open_source(source, Settings())[1], int(count)))
     plain(["Warm up. " * 200])
     seconds, tokens, texts = curated(rows, "chain")

@@ -24,14 +24,7 @@ def main(source: str) -> None:
         parts = {
             kind: "".join(s["text"] for s in line["steps"] if s["kind"] == kind) for kind in ("thought", "response")
         }
-        rows.append(
-            {
-                "problem": line["problem"],
-                "reasoning": parts["thought"],
-                "response": parts["response"],
-                "gold": line["gold"],
-            }
-        )
+        rows.append({"problem": line["problem"], "reasoning": parts["thought"], "response": parts["response"]})
     longest, *others = sorted(rows, key=lambda row: -len(row["reasoning"]))
     tokenizer = AutoTokenizer.from_pretrained(Settings.reader)
     own, more = (
