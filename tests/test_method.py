@@ -155,6 +155,12 @@ def test_a_guess_is_kept_whole(tmp_path, reasoning):
     assert (line["status"], line["reason"], kept_text(line)) == ("kept", "unverified", reasoning)
 
 
+def test_reasoning_that_ends_in_doubt_keeps_its_doubt():
+    reasoning = "The height is 40 / 4 = 10.\n\nThat gives no distance at all.\n\nI am not sure. I will go with 10."
+    text = causal(trace("A box has volume 40 and base 4. How far is P from the corner?", reasoning, r"\boxed{10}"))
+    assert text.endswith("I am not sure. I will go with 10.")
+
+
 def test_the_guess_in_the_math_sample_is_seen(data):
     row = json.loads((data / "traces/math-deepseek-r1.json").read_bytes())[43]
     assert Support(trace(row["question"], *row["deepseek-reasoner (question)"].split("</think>"))).guessed

@@ -18,7 +18,7 @@ from ..formats.editing import blocks
 from ..formats.splitting import split
 from .answers import final_response, stated_answer
 from .claims import FENCED, calculation, code_lines, corrections, equation
-from .cohesion import ties
+from .cohesion import doubts, ties
 from .terms import Content, content
 from .working import REACH, Working, working
 from ..records import Trajectory
@@ -65,6 +65,7 @@ class Support:
             self._compounds(),
             self._claims(),
             self._answer(),
+            self._doubts(),
             self._corrections(),
             self._neighbours(),
         ):
@@ -173,6 +174,15 @@ class Support:
     def _answer(self) -> Iterator[tuple[int, Need]]:
         if self.answer and (places := [place for place in self.workings(*self.answer) if place.sure]):
             yield self.trajectory.outward[-1], _need("the working of the answer", *(place.steps for place in places))
+
+    def _doubts(self) -> Iterator[tuple[int, Need]]:
+        "An answer can look worked out by coincidence. Reasoning that ends in doubt must still end in doubt."
+        ending = self.trajectory.thoughts[-8:]
+        if unsure := [i for i in ending if doubts(self.trajectory.steps[i].text)]:
+            yield (
+                self.trajectory.outward[-1],
+                _need("the doubt that it was given with", ending[ending.index(unsure[0]) :]),
+            )
 
     def _corrections(self) -> Iterator[tuple[int, Need]]:
         for mistake, correction in corrections(self.thought, self.shown):
