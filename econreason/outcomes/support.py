@@ -191,7 +191,7 @@ class Support:
             for between in range(mistake + 1, correction) if near else ():
                 yield between, _need("the mistake that it is about", [mistake])
         # A result that nothing kept takes up may be a mistake too. Then what the trace says next about it must stay.
-        for i, said in enumerate(self.thought):
+        for i, said in enumerate(self.thought if self.answer else ()):  # Without a value to reach, they are examples.
             if len(said.values) > 1 and self.origin[key := said.values[-1]] == i and key not in self.shown:
                 following = range(i + 1, min(i + 6, len(self.said)))
                 sequel = list(takewhile(lambda j: j not in self.fixed and not self.said[j].relates, following))
