@@ -131,7 +131,7 @@ class Content:
 
     @cached_property
     def shape(self) -> Counter[tuple[str, ...]]:
-        "Atoms, and neighbours on a side: the same for `S = 3T` and `3T = S`, not for `T = 3S`."
+        "Atoms, and neighbours on a side: the same for `q = 5p` and `5p = q`, not for `p = 5q`."
         sides = [["", *(term.key for term in side), ""] for side in self.sides]
         pairs = (tuple(side[at : at + 2]) for side in sides for at in range(len(side) - 1))
         return Counter([*((atom,) for atom in self.atoms), *pairs])
