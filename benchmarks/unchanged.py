@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import econreason
-from econreason.runs.lines import PASSED
+from econreason.records import PASSED
 from econreason.runs.outputs import Run
 
 

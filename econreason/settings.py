@@ -62,6 +62,11 @@ class Settings:
     workers: int = 1
     ray: str = ""
 
+    @property
+    def compressors(self) -> list[str]:
+        "The names in `compressor`, in order."
+        return [name.strip() for name in self.compressor.split(",")]
+
     def __post_init__(self) -> None:
         rules = {
             "limit": (self.limit is None or self.limit >= 1, "at least 1"),

@@ -17,7 +17,7 @@ from ..registry import Plugin, Registry
 # %% ../../nbs/api/curation/cuts.ipynb #f1f65d65
 def compressors(context: Context, registry: Registry) -> list[Plugin]:
     "The compressors that the settings name."
-    return [registry.get("compressor", name.strip()) for name in context.settings.compressor.split(",")]
+    return [registry.get("compressor", name) for name in context.settings.compressors]
 
 
 def proposed(diagnosis: Diagnosis, context: Context, registry: Registry) -> list[Edit]:

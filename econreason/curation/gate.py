@@ -22,7 +22,7 @@ def threshold(difficulty: float, median: float, *, base: float, beta: float) -> 
 # %% ../../nbs/api/curation/gate.ipynb #3beaea35
 def _enough(diagnosis: Diagnosis, edits: Sequence[Edit], bar: float, pinned: Collection[int]) -> frozenset[int] | None:
     removed, length = set[int](), diagnosis.length()
-    causal = sum(tokens for i, tokens in diagnosis.tokens.items() if diagnosis.findings[i].label == "causal")
+    causal = diagnosis.causal_length
     for cut in cuts(diagnosis, edits, pinned):
         removed |= cut
         length -= sum(diagnosis.tokens[i] for i in cut)

@@ -116,8 +116,10 @@ def _table(file: IO[bytes]) -> Iterator[Any]:
     if len(names := [name for name in header if name]) != len(set(names)):
         raise ValueError("two columns have the same name")
     for cells in records:
-        mismatch = RowError(f"{len(cells)} cells, but the first line names {len(header)} columns")
-        yield dict(zip(header, cells, strict=True)) if len(cells) == len(header) else mismatch
+        if len(cells) == len(header):
+            yield dict(zip(header, cells, strict=True))
+        else:
+            yield RowError(f"{len(cells)} cells, but the first line names {len(header)} columns")
 
 
 def _parquet(path: Path) -> Iterator[Any]:

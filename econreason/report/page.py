@@ -59,7 +59,7 @@ def _runs(line: Line) -> Iterator[Line]:
 # %% ../../nbs/api/report/page.ipynb #cea8e890
 _STYLE = """
 body{font:15px/1.5 system-ui,sans-serif;color:#1c2430;background:#fff;max-width:1080px;margin:2rem auto;padding:0 1rem}
-h1{margin-bottom:0}h2{margin-top:2.2rem;border-bottom:1px solid #dde2e8}.quiet,figcaption small,td.note{color:#55606e}
+h1{margin-bottom:0}h2{margin-top:2.2rem;border-bottom:1px solid #dde2e8}.quiet,td.note{color:#55606e}
 .cards,.plots{display:grid;gap:1rem;grid-template-columns:repeat(auto-fit,minmax(200px,1fr))}
 .plots{grid-template-columns:repeat(auto-fill,minmax(320px,1fr))}
 .card{border:1px solid #dde2e8;border-radius:8px;padding:.7rem 1rem}.card b{display:block;font-size:1.2rem}

@@ -12,7 +12,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from typing import Any, Generic, TypeVar, get_args
 
-from ..records import Status
+from ..records import PASSED, Status
 
 # %% ../../nbs/api/report/tally.ipynb #074f233e
 Line = dict[str, Any]
@@ -55,7 +55,7 @@ class Tally:
     def add(self, line: Line) -> None:
         self.rows[line["status"]] += 1
         self.flags.update(flag for step in line["steps"] for flag in step.get("flags", ()))
-        if line["status"] not in ("kept", "compressed"):
+        if line["status"] not in PASSED:
             self._leave_out(line)
         elif line["reason"] == "no reasoning":
             self.counts["no reasoning"] += 1

@@ -18,8 +18,9 @@ from ..errors import RowError, UsageError
 from ..formats.chats import tools_of
 from ..formats.templates import Template
 from ..formats.trainers import TRAINERS, Curated
+from ..records import PASSED
 from .fingerprints import digest
-from .lines import PASSED, encoded, from_line
+from .lines import encoded, from_line
 from .outputs import Run, publishing, write_parquet
 from .state import FORMAT_VERSION
 

@@ -21,11 +21,12 @@ from ..curation.survey import Survey
 from ..errors import UsageError
 from ..formats.editing import rewrite
 from ..formats.sources import Source, open_source, source_files
+from ..records import PASSED
 from ..registry import Registry
 from ..report.page import page
 from ..report.tally import Tally
 from .intake import Entry, admit, trajectories
-from .lines import PASSED, encoded
+from .lines import encoded
 from .outputs import OUTPUTS, Run, parquet_schema, publishing, write_parquet
 from .pools import open_pool
 from .stages import Stages
@@ -36,14 +37,14 @@ from ..settings import Settings
 Command = Literal["diagnose", "curate"]
 
 
-def _check(source: Source, folder: Path, settings: Settings, registry: Registry) -> None:
+def _check(files: list[Path], folder: Path, settings: Settings, registry: Registry) -> None:
     chosen = [("detector", settings.detector), ("outcome", settings.outcome)]
-    chosen += [("compressor", name.strip()) for name in settings.compressor.split(",")]
+    chosen += [("compressor", name) for name in settings.compressors]
     for kind, name in chosen + [("difficulty", settings.difficulty)] * (settings.difficulty != "auto"):
         registry.get(kind, name)
     if (settings.outcome == "rollout" or settings.difficulty == "samples") and not settings.generator:
         raise UsageError("rollouts need a model that writes: pass --generator MODEL, and --server URL if it is served")
-    if {folder.resolve() / name for name in OUTPUTS} & {file.resolve() for file in source_files(source)}:
+    if {folder.resolve() / name for name in OUTPUTS} & {file.resolve() for file in files}:
         raise UsageError(f"the input is one of the outputs in {folder}; choose another folder")
 
 
@@ -83,9 +84,10 @@ def run(
 ) -> Run:
     "Run stage 1, or stages 1 and 2, on every row of a source."
     started = time.monotonic()
-    _check(source, folder, settings, registry)
+    files = source_files(source)
+    _check(files, folder, settings, registry)
     layout, rows = open_source(source, settings)
-    schema = parquet_schema(source_files(source))
+    schema = parquet_schema(files)
     columns = ("{task.description:<8}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
     progress = Progress(*columns, console=Console(stderr=True), disable=not show_progress, speed_estimate_period=600)
     with open_state(folder) as state, closing(Spool[Entry](folder)) as entries, ExitStack() as stack:

@@ -60,13 +60,11 @@ class Stages:
         self.reused: dict[str, int] = {}
         self._medians: dict[str | None, float] = {}
 
-        def code(*chosen: tuple[str, str]) -> list[str]:
-            return [
-                plugin_digest(registry.get(kind, name.strip())) for kind, names in chosen for name in names.split(",")
-            ]
+        def code(kind: str, *names: str) -> list[str]:
+            return [plugin_digest(registry.get(kind, name)) for name in names]
 
-        first = code(("detector", settings.detector), ("outcome", settings.outcome))
-        second = code(("difficulty", self.settings.difficulty), ("compressor", settings.compressor))
+        first = code("detector", settings.detector) + code("outcome", settings.outcome)
+        second = code("difficulty", self.settings.difficulty) + code("compressor", *settings.compressors)
         self._stage_1 = digest(
             package_digest("econreason"), self.reader, first, _without(self.settings, _HOW | _FOR_CUT | _FOR_PLAN)
         )

@@ -70,9 +70,6 @@ class Spool(Generic[Item]):
     def __init__(self, folder: Path) -> None:
         self._file, self._count = tempfile.TemporaryFile(dir=folder), 0  # noqa: SIM115 (closed by `close`)
 
-    def __len__(self) -> int:
-        return self._count
-
     def append(self, item: Item) -> None:
         pickle.dump(item, self._file)
         self._count += 1

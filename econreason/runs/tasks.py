@@ -99,12 +99,11 @@ class Worker:
         "What stage 2 can know before the threshold is: the difficulty, the proposed edits and their trail."
         context, diagnosis = self._context(task), stored_diagnosis(task.diagnosed, task.trajectory)
         edits = [] if diagnosis.unverified else proposed(diagnosis, context, self.registry)
-        causal = sum(tokens for i, tokens in diagnosis.tokens.items() if diagnosis.findings[i].label == "causal")
         plan = {
             "difficulty": estimate(self.registry.get("difficulty", self.settings.difficulty), task.trajectory, context),
             "edits": [sorted(edit.remove) for edit in edits],
             "trail": trail(diagnosis, edits),
-            "causal": None if diagnosis.unverified else causal,
+            "causal": None if diagnosis.unverified else diagnosis.causal_length,
         }
         return task.key, json.dumps(plan).encode()
 
