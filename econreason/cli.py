@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app', 'inspect', 'diagnose', 'curate', 'export', 'plugins', 'main']
 
-# %% ../nbs/api/cli.ipynb #f943dac3
+# %% ../nbs/api/cli.ipynb #ef30805a
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,56 +13,38 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from .commands import worlds
+from .commands.options import Config, Generator, Others, Plugins, Server, Workers, given, option, printable
 
 from . import api
 from .errors import UsageError
-from .settings import parse_settings
 
-# %% ../nbs/api/cli.ipynb #085119e7
-def _option(text: str, metavar: str, panel: str, *names: str) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
-
-
+# %% ../nbs/api/cli.ipynb #2c9fa83d
 _Input = Annotated[str, typer.Argument(metavar="INPUT", help="A file, a folder, a glob or a Hub dataset.")]
 _Out = Annotated[Path, typer.Option(help="The run folder: new, empty, or from an earlier run.", metavar="DIR")]
-_Problem = Annotated[str | None, _option("The field with the problem. Fields may be dotted paths.", "FIELD", "Reading")]
-_Trace = Annotated[str | None, _option("The field with the reasoning or the messages.", "FIELD", "Reading")]
-_Response = Annotated[str | None, _option("The field with the response, if it stands apart.", "FIELD", "Reading")]
-_Gold = Annotated[str | None, _option("The field with the right answer, or none.", "FIELD", "Reading")]
-_Success = Annotated[str | None, _option("The field with the success flag, or none.", "FIELD", "Reading")]
-_Limit = Annotated[int | None, _option("Read only the first N rows.", "N", "Reading")]
-_Reader = Annotated[str | None, _option("The model that scores text; best, the one you will train.", "MODEL", "Method")]
-_Detector = Annotated[str | None, _option("chain (default), ablation, group, attention or a plugin.", "NAME", "Method")]
-_Outcome = Annotated[str | None, _option("likelihood (default), rollout or a plugin.", "NAME", "Method")]
+_Problem = Annotated[str | None, option("The field with the problem. Fields may be dotted paths.", "FIELD", "Reading")]
+_Trace = Annotated[str | None, option("The field with the reasoning or the messages.", "FIELD", "Reading")]
+_Response = Annotated[str | None, option("The field with the response, if it stands apart.", "FIELD", "Reading")]
+_Gold = Annotated[str | None, option("The field with the right answer, or none.", "FIELD", "Reading")]
+_Success = Annotated[str | None, option("The field with the success flag, or none.", "FIELD", "Reading")]
+_Limit = Annotated[int | None, option("Read only the first N rows.", "N", "Reading")]
+_Reader = Annotated[str | None, option("The model that scores text; best, the one you will train.", "MODEL", "Method")]
+_Detector = Annotated[str | None, option("chain (default), ablation, group, attention or a plugin.", "NAME", "Method")]
+_Outcome = Annotated[str | None, option("likelihood (default), rollout, replay or a plugin.", "NAME", "Method")]
 _Difficulty = Annotated[
-    str | None, _option("auto (default), column, pass-rate, length, samples or a plugin.", "NAME", "Method")
+    str | None, option("auto (default), column, pass-rate, plan-length, length, samples or a plugin.", "NAME", "Method")
 ]
-_Column = Annotated[str | None, _option("The field that holds a difficulty.", "FIELD", "Method")]
-_Compressor = Annotated[str | None, _option("One or more, with commas. Default: merge,delete.", "NAME", "Method")]
-_Threshold = Annotated[float | None, _option("The economy that a trace must reach. Default: 0.9.", "X", "Method")]
-_Keep = Annotated[float | None, _option("Find the threshold that keeps this share of the tokens.", "SHARE", "Method")]
-_Generator = Annotated[str | None, _option("The model that writes rollouts and samples.", "MODEL", "Method")]
-_Server = Annotated[str | None, _option("An OpenAI-compatible server that has the generator.", "URL", "Method")]
-_Workers = Annotated[int | None, _option("Worker processes; each takes a GPU in turn.", "N", "Running")]
-_Ray = Annotated[str | None, _option("Run on a Ray cluster: its address, auto or local.", "ADDRESS", "Running")]
-_Plugins = Annotated[
-    list[Path] | None, _option("A Python file with plugins. Repeatable.", "FILE", "Running", "--plugin")
-]
-_Config = Annotated[Path | None, _option("A settings file. Default: ./settings.ini.", "FILE", "Running")]
-_Set = Annotated[list[str] | None, _option("Any other setting. Repeatable.", "NAME=VALUE", "Running", "--set")]
+_Column = Annotated[str | None, option("The field that holds a difficulty.", "FIELD", "Method")]
+_Compressor = Annotated[str | None, option("One or more, with commas. Default: merge,delete.", "NAME", "Method")]
+_Threshold = Annotated[float | None, option("The economy that a trace must reach. Default: 0.9.", "X", "Method")]
+_Keep = Annotated[float | None, option("Find the threshold that keeps this share of the tokens.", "SHARE", "Method")]
+_Ray = Annotated[str | None, option("Run on a Ray cluster: its address, auto or local.", "ADDRESS", "Running")]
 
 
 def _arguments(source: str, plugins: list[Path] | None, others: list[str] | None, **options: Any) -> dict[str, Any]:
-    given = {name: value for name, value in options.items() if value is not None}
-    return parse_settings(others or []) | given | {"source": source, "plugins": plugins or []}
+    return given(others, **options) | {"source": source, "plugins": plugins or []}
 
-# %% ../nbs/api/cli.ipynb #be712f49
-def _printable(text: str, most: int = 2000) -> str:
-    flat = " ".join(text.split())
-    flat = flat if len(flat) <= most else f"{flat[: most - 1]}…"
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in flat)
-
-
+# %% ../nbs/api/cli.ipynb #d30f1ac9
 def _described(lines: Iterable[dict[str, Any]]) -> Iterator[str]:
     counts = Counter[str]()
     for line in lines:
@@ -70,14 +52,14 @@ def _described(lines: Iterable[dict[str, Any]]) -> Iterator[str]:
         kinds = Counter(step["kind"] for step in line["steps"])
         counts["without reasoning"] += line["status"] == "ok" and not kinds["thought"]
         if line["status"] == "rejected" and counts["rejected"] <= 20:
-            yield f"row {line['row']}: rejected, {_printable(line['reason'], 300)}"
+            yield f"row {line['row']}: rejected, {printable(line['reason'], 300)}"
         elif line["status"] == "ok" and counts["ok"] <= 5:
             yield f"row {line['row']}: " + (
                 ", ".join(f"{kind} × {count}" for kind, count in kinds.items()) or "no steps"
             )
             firsts = {kind: next(step["text"] for step in line["steps"] if step["kind"] == kind) for kind in kinds}
             shown = {"problem": line["problem"], **firsts, "gold": line["gold"], "success": line["success"]}
-            yield from (f"  {name:<12}{_printable(str(text), 100)}" for name, text in shown.items() if text is not None)
+            yield from (f"  {name:<12}{printable(str(text), 100)}" for name, text in shown.items() if text is not None)
     yield f"{counts['ok']:,} ok ({counts['without reasoning']:,} without reasoning), {counts['rejected']:,} rejected"
 
 
@@ -98,18 +80,21 @@ def _summarised(summary: dict[str, Any], folder: Path) -> Iterator[str]:
         )
         stand_in = summary["difficulty"] == "length"
         yield f"difficulty  {'the rank of the length of the reasoning' if stand_in else summary['difficulty']}"
+    if summary["actions"]["after"] < summary["actions"]["before"]:
+        yield f"actions     {summary['actions']['before']:,} -> {summary['actions']['after']:,}"
     if summary["flagged_calls"]:
         yield "calls       " + ", ".join(f"{count:,} {flag}" for flag, count in summary["flagged_calls"].items())
     result = folder / ("curated.jsonl" if cut else "diagnosis.jsonl")
     yield f"wrote       {result} and {folder / 'report.html'} in {summary['seconds']:,.0f} s"
 
-# %% ../nbs/api/cli.ipynb #6cfa5c51
+# %% ../nbs/api/cli.ipynb #e3bccbb4
 app = typer.Typer(
     help="Find the steps that a reasoning trace depends on, remove the rest, and get training data back.",
     add_completion=False,
     pretty_exceptions_enable=False,
     no_args_is_help=True,
 )
+app.add_typer(worlds.app, name="worlds")
 
 
 @app.command()
@@ -122,9 +107,9 @@ def inspect(
     gold: _Gold = None,
     success: _Success = None,
     limit: _Limit = None,
-    plugins: _Plugins = None,
-    config: _Config = None,
-    others: _Set = None,
+    plugins: Plugins = None,
+    config: Config = None,
+    others: Others = None,
 ) -> None:
     "Show how each row is read. Loads no model."
     options = {name: value for name, value in locals().items() if name != "json"}
@@ -152,13 +137,13 @@ def diagnose(
     outcome: _Outcome = None,
     difficulty: _Difficulty = None,
     difficulty_column: _Column = None,
-    generator: _Generator = None,
-    server: _Server = None,
-    workers: _Workers = None,
+    generator: Generator = None,
+    server: Server = None,
+    workers: Workers = None,
     ray: _Ray = None,
-    plugins: _Plugins = None,
-    config: _Config = None,
-    others: _Set = None,
+    plugins: Plugins = None,
+    config: Config = None,
+    others: Others = None,
 ) -> None:
     "Label and score every thought, and cut nothing."
     print(*_summarised(api.diagnose(**_arguments(**locals())).summary, out), sep="\n")
@@ -182,13 +167,13 @@ def curate(
     compressor: _Compressor = None,
     threshold: _Threshold = None,
     keep: _Keep = None,
-    generator: _Generator = None,
-    server: _Server = None,
-    workers: _Workers = None,
+    generator: Generator = None,
+    server: Server = None,
+    workers: Workers = None,
     ray: _Ray = None,
-    plugins: _Plugins = None,
-    config: _Config = None,
-    others: _Set = None,
+    plugins: Plugins = None,
+    config: Config = None,
+    others: Others = None,
 ) -> None:
     "Diagnose, cut, verify, and write training data."
     print(*_summarised(api.curate(**_arguments(**locals())).summary, out), sep="\n")
@@ -209,16 +194,16 @@ def export(
     print(f"wrote     {result['file']}")
     print(f"examples  {result['examples']:,} from {result['rows']:,} rows, as {result['form']}")
     for reason, rows in result["left_out"].items():
-        print(f"left out  {len(rows):,} rows: {_printable(reason)}")
+        print(f"left out  {len(rows):,} rows: {printable(reason)}")
     if settings := ", ".join(f"{name}={value}" for name, value in result["trainer"].items()):
         print(f"trainer   set {settings}; a trainer's own default may cut examples short")
 
 
 @app.command()
-def plugins(files: _Plugins = None) -> None:
+def plugins(files: Plugins = None) -> None:
     "List the detectors, compressors, difficulty estimators, outcomes and formats."
     for plugin in api.plugins(files or []):
-        print(f"{plugin.kind:<11} {plugin.name:<11} {plugin.origin:<9} {_printable(plugin.summary)}")
+        print(f"{plugin.kind:<11} {plugin.name:<11} {plugin.origin:<9} {printable(plugin.summary)}")
 
 
 def main() -> None:
@@ -227,5 +212,5 @@ def main() -> None:
         sys.exit(app(standalone_mode=False))
     except (UsageError, typer.TyperException) as error:
         if message := error.format_message() if isinstance(error, typer.TyperException) else str(error):
-            print(f"econreason: {_printable(message)}", file=sys.stderr)
+            print(f"econreason: {printable(message)}", file=sys.stderr)
         sys.exit(2)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Kind', 'Role', 'Path', 'Label', 'COLOURS', 'Status', 'PASSED', 'Place', 'Step', 'Trajectory', 'Population', 'Finding',
-           'Diagnosis', 'Edit', 'Verdict', 'Curation']
+           'Diagnosis', 'Edit', 'Verdict', 'Revision', 'Curation']
 
 # %% ../nbs/api/records.ipynb #dfefc6fc
 from collections.abc import Collection, Mapping
@@ -65,7 +65,7 @@ class Trajectory:
         shown = [i for i, step in enumerate(self.steps) if step.kind in ("action", "response")]
         return shown or self.thoughts[-1:]
 
-# %% ../nbs/api/records.ipynb #5ef210f1
+# %% ../nbs/api/records.ipynb #c8a097c6
 @dataclass(frozen=True)
 class Population:
     "Where a row stands in its file: ranks from 0 to 1 within its domain, and the checked rows with its problem."
@@ -74,6 +74,7 @@ class Population:
     column_rank: float | None = None
     attempts: int = 0
     passes: int = 0
+    plan_rank: float | None = None
 
 # %% ../nbs/api/records.ipynb #f96886ec
 Label = Literal["causal", "confirmatory", "exploratory", "decompositional"]
@@ -135,7 +136,7 @@ class Diagnosis:
         # Without these classes MathJax would typeset, and so alter, the user's text.
         return f'<div class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap">{"".join(parts)}</div>'
 
-# %% ../nbs/api/records.ipynb #45260a7c
+# %% ../nbs/api/records.ipynb #8beb0db7
 Status = Literal["kept", "compressed", "gated", "incorrect", "rejected"]
 PASSED: tuple[Status, ...] = ("kept", "compressed")
 
@@ -157,6 +158,14 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Revision:
+    "What replay found: the steps of useless turns, each with the reason, and the text of observations that then change."
+
+    dropped: Mapping[int, str] = field(default_factory=dict)
+    observations: Mapping[int, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Curation:
     "What the gate made of a diagnosis."
 
@@ -164,3 +173,4 @@ class Curation:
     status: Status
     removed: frozenset[int] = frozenset()
     reason: str | None = None
+    revision: Revision = field(default_factory=Revision)

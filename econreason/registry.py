@@ -25,7 +25,7 @@ from . import hookspecs
 from .errors import PluginError, RowError, UsageError
 from .hookspecs import Register, hookimpl
 
-# %% ../nbs/api/registry.ipynb #cec3c152
+# %% ../nbs/api/registry.ipynb #93bfd6d4
 HOOKS = {
     "detector": "register_detectors",
     "compressor": "register_compressors",
@@ -50,13 +50,14 @@ class _BuiltIn:
 
     @hookimpl
     def register_difficulty_estimators(self, register: Register) -> None:
-        for name in ("column", "pass-rate", "length", "samples"):
+        for name in ("column", "pass-rate", "plan-length", "length", "samples"):
             register(name, f"econreason.curation.difficulty:{name.replace('-', '_')}")
 
     @hookimpl
     def register_outcomes(self, register: Register) -> None:
         register("likelihood", "econreason.outcomes.likelihood:likelihood")
         register("rollout", "econreason.outcomes.rollout:rollout")
+        register("replay", "econreason.worlds.replay:replay")
 
     @hookimpl
     def register_formats(self, register: Register) -> None:

@@ -17,7 +17,7 @@ from typing import Any
 
 from .errors import UsageError
 
-# %% ../nbs/api/settings.ipynb #e456921c
+# %% ../nbs/api/settings.ipynb #87565408
 @dataclass(frozen=True)
 class Settings:
     "How to read, diagnose and curate. An empty string or None means: not set."
@@ -59,6 +59,11 @@ class Settings:
     retries: int = 4
     timeout: float = 300.0
 
+    tasks: int = 10
+    turns: int = 30
+    plan_seconds: float = 60.0
+    plan_megabytes: int = 4096
+
     workers: int = 1
     ray: str = ""
 
@@ -81,7 +86,10 @@ class Settings:
             "temperature": (self.temperature >= 0, "0 or more"),
             **{
                 name: (getattr(self, name) > 0, "above 0")
-                for name in ("samples", "max_new_tokens", "concurrency", "timeout", "workers")
+                for name in (
+                    *("samples", "max_new_tokens", "concurrency", "timeout", "workers"),
+                    *("tasks", "turns", "plan_seconds", "plan_megabytes"),
+                )
             },
         }
         if self.server and not re.fullmatch(r"https?://[^@?#\s]+", self.server):

@@ -18,7 +18,7 @@ from ..formats.rows import Node
 from ..records import Population, Trajectory
 from ..settings import Settings
 
-# %% ../../nbs/api/curation/survey.ipynb #96d31020
+# %% ../../nbs/api/curation/survey.ipynb #6cbfe655
 _GRADES = {
     "very easy": 0,
     "easy": 1,
@@ -37,6 +37,10 @@ def _rank(value: float, ordered: Sequence[float]) -> float:
 
 def _length(trajectory: Trajectory) -> int:
     return sum(len(trajectory.steps[i].text) for i in trajectory.thoughts)
+
+
+def _plan_length(trajectory: Trajectory) -> int:
+    return len(Node(trajectory.source).get("world.plan").children())
 
 
 def _problem(trajectory: Trajectory) -> bytes:
@@ -67,6 +71,8 @@ class Survey:
             self._values["length", trajectory.domain].append(_length(trajectory))
             if (value := self._column(trajectory)) is not None:
                 self._values["column", trajectory.domain].append(value)
+            if actions := _plan_length(trajectory):
+                self._values["plan", trajectory.domain].append(actions)
 
     @cached_property
     def _ordered(self) -> dict[tuple[str, str | None], list[float]]:
@@ -77,12 +83,20 @@ class Survey:
         value, problem = self._column(trajectory), _problem(trajectory)
         column = None if value is None else _rank(value, self._ordered["column", trajectory.domain])
         length = _rank(_length(trajectory), self._ordered["length", trajectory.domain])
-        return Population(length, column, self._attempts[problem], self._passes[problem])
+        plan = (
+            _rank(actions, self._ordered["plan", trajectory.domain]) if (actions := _plan_length(trajectory)) else None
+        )
+        return Population(length, column, self._attempts[problem], self._passes[problem], plan)
 
     def estimator(self) -> str:
         "The estimator that the settings name; for `auto`, the best one that covers half of the rows."
         name, field = self._settings.difficulty, self._settings.difficulty_column
-        graded = sum(len(values) for (kind, _), values in self._values.items() if kind == "column")
+        graded, planned = (
+            sum(len(values) for (kind, _), values in self._values.items() if kind == each)
+            for each in ("column", "plan")
+        )
+        if name == "plan-length" and self._rows and not planned:
+            raise UsageError("no row has an optimal plan in world.plan, as those from worlds trajectories do")
         if (field or name == "column") and self._rows and not graded:
             raise UsageError(
                 f"no row has a difficulty in {field or 'difficulty'!r}; name the field with --difficulty-column"
@@ -93,4 +107,4 @@ class Survey:
         varies = any(0 < self._passes[problem] < count for problem, count in self._attempts.items())
         if not field and varies and 2 * repeated >= self._rows:
             return "pass-rate"
-        return "column" if field or 2 * graded > self._rows else "length"
+        return "column" if field or 2 * graded > self._rows else "plan-length" if 2 * planned > self._rows else "length"

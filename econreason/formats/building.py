@@ -19,7 +19,7 @@ from .rows import Node
 from .splitting import split
 from ..records import Kind, Path, Place, Role, Step, Trajectory
 
-# %% ../../nbs/api/formats/building.ipynb #6ed56512
+# %% ../../nbs/api/formats/building.ipynb #b3113c14
 MAX_STEPS = 10_000
 _API_ERROR = re.compile(
     r"\s*(?:\w+\.)*(?:API ?|HTTP ?|RateLimit|Timeout)?Error(?::| code| after)[^\n]{0,1000}\s*\Z", re.IGNORECASE
@@ -64,12 +64,16 @@ class Builder:
             if kind == "thought":
                 self.think(node, start, end)
             else:
-                self.add(kind, node.text[start:end])
+                self.add(kind, node.text[start:end], places=(Place(node.path, start, end),))
+
+    def refuse_error_text(self) -> None:
+        "Raise if all that was added is an API's error message."
+        if len(self.steps) == 1 and _API_ERROR.match(self.steps[0].text):
+            raise RowError("an error message stands in place of the trace")
 
     def finish(self, problem: str, system: str = "") -> Trajectory:
         "The trajectory, with the row's gold answer, success flag and domain."
-        if len(self.steps) == 1 and _API_ERROR.match(self.steps[0].text):
-            raise RowError("an error message stands in place of the trace")
+        self.refuse_error_text()
         success = success_of(self.row, self.layout)
         ending = self.steps[-1].text[-80:] if self.steps and self.steps[-1].kind == "observation" else ""
         if success is None and not self.layout.settings.success and (reward := _REWARD.search(ending)):

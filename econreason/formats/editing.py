@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['blocks', 'adjoin', 'edited', 'rewrite']
 
-# %% ../../nbs/api/formats/editing.ipynb #568142cb
+# %% ../../nbs/api/formats/editing.ipynb #a5612aa4
 import json
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -47,13 +47,15 @@ def edited(steps: Sequence[Step], removed: Collection[int]) -> list[str]:
                     texts[previous] = texts[previous].rstrip() + gap
     return texts
 
-# %% ../../nbs/api/formats/editing.ipynb #01cdf85b
+# %% ../../nbs/api/formats/editing.ipynb #4f8f4b47
 _SIGNATURES = ("signature", "encrypted_content")
 
 
 def _changed(value: Any, changes: Sequence[tuple[Path, Place, str]]) -> Any:
     "A copy of `value` with the changes made. Each change has what is left of its path."
     if not changes[0][0]:
+        if not isinstance(value, str):
+            return ""  # A whole message, which its list then leaves out.
         for _, place, text in sorted(changes, key=lambda change: -change[1].start):
             value = value[: place.start] + text + value[place.end :]
         return value
@@ -70,8 +72,12 @@ def _changed(value: Any, changes: Sequence[tuple[Path, Place, str]]) -> Any:
     return {key: _changed(item, inner[key]) if key in inner else item for key, item in value.items() if key not in void}
 
 
-def rewrite(trajectory: Trajectory, removed: Collection[int]) -> Any:
-    "The source row in its own shape, with only the reasoning changed."
-    texts = zip(trajectory.steps, edited(trajectory.steps, removed), strict=True)
-    changes = [(place.path, place, text) for step, text in texts if text != step.text for place in step.places]
+def rewrite(trajectory: Trajectory, removed: Collection[int], observations: Mapping[int, str] | None = None) -> Any:
+    "The source row in its own shape, with the reasoning cut. A removed action or observation takes its message with it."
+    steps = trajectory.steps
+    texts = (dict(enumerate(edited(steps, removed))) | dict(observations or {})).items()
+    gone = {place.path[:-1]: place for i in removed if steps[i].kind != "thought" for place in steps[i].places}
+    places = ((place, text) for i, text in texts if text != steps[i].text for place in steps[i].places)
+    changes = [(place.path, place, text) for place, text in places if place.path[:-1] not in gone]
+    changes += [(path, place, "") for path, place in gone.items()]
     return _changed(trajectory.source, changes) if changes else trajectory.source

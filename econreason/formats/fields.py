@@ -40,7 +40,7 @@ def _trace(row: Node, layout: Layout, others: list[Node]) -> Node:
     filled = [node for node in marked if node] or marked[:1]
     return only("trace", filled or apart) if filled or apart else row.get(*_GENERATIONS)
 
-# %% ../../nbs/api/formats/fields.ipynb #b37481d1
+# %% ../../nbs/api/formats/fields.ipynb #d0bdf083
 def _response(row: Node, layout: Layout, trace: Node) -> Node | None:
     if layout.settings.response:
         return named(row, "response", layout.settings.response)
@@ -113,7 +113,7 @@ def _read_trace(builder: Builder, trace: Node, apart: bool) -> None:
         untagged = not apart and habit and not tagging(trace.text)
         builder.written(trace, "response" if untagged else "thought")
         if untagged and habit == "closed":
-            builder.finish("")  # An error message is the better reason, if it is one.
+            builder.refuse_error_text()
             raise RowError("cut off: the reasoning is never closed, though other rows close theirs")
     if not builder.steps and not apart:
         raise RowError(f"the trace, {trace.name!r}, is empty")

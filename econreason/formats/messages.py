@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['messages']
 
-# %% ../../nbs/api/formats/messages.ipynb #55f1d8a3
+# %% ../../nbs/api/formats/messages.ipynb #0743c2e0
 import json
 import re
 from itertools import takewhile
@@ -16,7 +16,7 @@ from .building import Builder
 from .layout import RESPONSES, Layout, named, plain, problem_of
 from .markup import is_react, tagging
 from .rows import Node
-from ..records import Role, Trajectory
+from ..records import Place, Role, Trajectory
 
 # %% ../../nbs/api/formats/messages.ipynb #894988f8
 _SENT = (
@@ -80,7 +80,7 @@ def _conversation(row: Node, layout: Layout) -> list[Node]:
         return _items(row)
     return sent if sent and _role(sent[-1]) == "assistant" else sent + _returned(row)
 
-# %% ../../nbs/api/formats/messages.ipynb #8ab9483e
+# %% ../../nbs/api/formats/messages.ipynb #f44ba79a
 def _call(builder: Builder, node: Node) -> None:
     call = node.get("function") or node.opened()
     if isinstance(call.value, list):
@@ -100,7 +100,7 @@ def _observe(builder: Builder, node: Node, role: Role) -> None:
     builder.taken.append(node)
     text = plain(node)
     if text.strip() or (builder.steps and builder.steps[-1].kind != "thought"):  # A `think` tool answers with nothing.
-        builder.add("observation", text, role)
+        builder.add("observation", text, role, (Place(node.path, 0, len(text)),) if node.text else ())
 
 
 def _block(builder: Builder, block: Node, shell: bool) -> None:

@@ -13,7 +13,6 @@ from functools import partial
 from typing import Any, Protocol
 
 from ..errors import UsageError, require
-from .context import load_model
 from ..settings import Settings
 
 # %% ../../nbs/api/models/generators.ipynb #f6db9ca8
@@ -25,27 +24,13 @@ class Generator(Protocol):
 
     def __call__(self, chat: Chat, samples: int, seed: int) -> list[str]: ...
 
-# %% ../../nbs/api/models/generators.ipynb #0e213eae
+# %% ../../nbs/api/models/generators.ipynb #ee6bc917
 def _local(settings: Settings, chat: Chat, samples: int, seed: int) -> list[str]:
-    import torch
+    from econreason.models.writer import load_writer
 
-    host = load_model(settings.generator, settings)
-    if host.tokenizer.chat_template:
-        prompt = host.tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
-    else:
-        prompt = host.tokenizer("".join(f"{message['content']}\n\n" for message in chat), return_tensors="pt")
-    length = prompt["input_ids"].shape[1]
-    if length >= host.context:
-        return [""] * samples  # It cannot see the whole prompt, so it gives no answer.
-    greedy = settings.temperature == 0
-    sampling = {} if greedy else {"temperature": settings.temperature, "num_return_sequences": samples}
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        room = min(settings.max_new_tokens, host.context - length)
-        output = host.model.generate(**prompt.to(host.device), max_new_tokens=room, do_sample=not greedy, **sampling)
-    return list(host.tokenizer.batch_decode(output[:, length:], skip_special_tokens=True)) * (samples if greedy else 1)
+    return load_writer(settings).write(chat, settings, seed, samples=samples)
 
-# %% ../../nbs/api/models/generators.ipynb #2df35fa2
+# %% ../../nbs/api/models/generators.ipynb #4b37236c
 def _served(settings: Settings, chat: Chat, samples: int, seed: int) -> list[str]:
     openai = require("openai", "server", "generating through a server")
     key = os.environ.get(settings.api_key_env, "").strip() or "none"
@@ -60,7 +45,9 @@ def _served(settings: Settings, chat: Chat, samples: int, seed: int) -> list[str
         )
         if not getattr(reply, "choices", None):
             raise UsageError(f"the server at {settings.server} did not answer with a chat completion")
-        return str(reply.choices[0].message.content or "")
+        message = reply.choices[0].message
+        apart = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None)
+        return (f"<think>{apart}</think>" if apart else "") + str(message.content or "")
 
     try:
         with (

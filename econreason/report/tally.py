@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar, get_args
 
 from ..records import PASSED, Status
 
-# %% ../../nbs/api/report/tally.ipynb #074f233e
+# %% ../../nbs/api/report/tally.ipynb #a20597e1
 Line = dict[str, Any]
 Item = TypeVar("Item")
 _MOST_KINDS = 30
@@ -57,8 +57,13 @@ class Tally:
         self.flags.update(flag for step in line["steps"] for flag in step.get("flags", ()))
         if line["status"] not in PASSED:
             self._leave_out(line)
-        elif line["reason"] == "no reasoning":
+            return
+        acted = [step["kept"] for step in line["steps"] if step["kind"] == "action"]
+        self.counts.update({"actions before": len(acted), "actions after": sum(acted)})
+        if not line["tokens"]["before"]:
             self.counts["no reasoning"] += 1
+            if line["status"] == "compressed":
+                self.traces.add(line)
         else:
             self._pass(line)
 
@@ -73,7 +78,7 @@ class Tally:
         entry["rows"] = [*entry["rows"], line["row"]][:8]
 
     def _pass(self, line: Line) -> None:
-        unverified, domain = line["reason"] == "unverified", line["domain"] or "none named"
+        unverified, domain = bool(line["detail"]), line["domain"] or "none named"
         self.counts.update({"unverified": unverified, "measured": not unverified, **line["tokens"]})
         self.by_length[_length_class(line["tokens"]["before"])][unverified] += 1
         self.by_domain[domain if domain in self.by_domain or len(self.by_domain) < _MOST_KINDS else "others"][
@@ -107,6 +112,7 @@ class Tally:
             "unverified": self.counts["unverified"],
             "no_reasoning": self.counts["no reasoning"],
             "tokens": {when: self.counts[when] for when in ("before", "after")},
+            "actions": {when: self.counts[f"actions {when}"] for when in ("before", "after")},
             "economy": means("economy"),
             "economy_by_steps": means("economy_by_steps"),
             "tokens_by_label": dict(sorted(self.labels.items())),

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['export_run']
 
-# %% ../../nbs/api/runs/export.ipynb #0a9fed83
+# %% ../../nbs/api/runs/export.ipynb #4de62280
 import json
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,6 +13,8 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
+
+from .revisions import narrowed
 
 from ..errors import RowError, UsageError
 from ..formats.chats import tools_of
@@ -24,7 +26,7 @@ from .lines import encoded, from_line
 from .outputs import Run, publishing, write_parquet
 from .state import FORMAT_VERSION
 
-# %% ../../nbs/api/runs/export.ipynb #36cac464
+# %% ../../nbs/api/runs/export.ipynb #f528b7a5
 _FILES = ("train.jsonl", "train.parquet", "dataset_info.json", "export.json")
 _COLUMNS = {"messages": "conversations", "system": "system", "tools": "tools"}
 
@@ -33,7 +35,8 @@ def _curated(run: Run, template: Template) -> Iterator[Curated]:
     passed = (from_line(line) for line in run.lines() if line["status"] in PASSED)
     try:
         for row, curation in zip(run.rows(), passed, strict=True):
-            yield Curated(replace(curation.diagnosis.trajectory, source=row), curation.removed, tools_of(row), template)
+            trajectory, removed = narrowed(curation)
+            yield Curated(replace(trajectory, source=row), removed, tools_of(row), template)
     except ValueError:
         raise UsageError(f"curated.jsonl and diagnosis.jsonl in {run.folder} do not match; run curate again") from None
 
@@ -94,7 +97,7 @@ def export_run(run: Run, to: str, tokenizer: str, folder: Path, max_length: int 
     "Write one trainer's files into `folder`, and say what went into them."
     if to not in TRAINERS:
         raise UsageError(f"there is no export format {to!r}; choose from {', '.join(TRAINERS)}")
-    run.rows()
+    run.require_curated()
     if (
         folder.exists()
         and not (folder / "export.json").exists()

@@ -5,20 +5,21 @@
 # %% auto #0
 __all__ = ['trajectories', 'Entry', 'admit']
 
-# %% ../../nbs/api/runs/intake.ipynb #d34ea5ec
+# %% ../../nbs/api/runs/intake.ipynb #6d01e1cf
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import RowError, UsageError
 from ..formats.layout import Layout
 from ..formats.parsing import parse
 from ..outcomes.checking import check
-from ..records import Status, Trajectory
-from ..registry import Registry
+from ..records import Revision, Status, Trajectory
+from ..registry import Plugin, Registry
 from .fingerprints import digest
+from .revisions import revised
 
-# %% ../../nbs/api/runs/intake.ipynb #ab73aac0
+# %% ../../nbs/api/runs/intake.ipynb #38446371
 def trajectories(rows: Iterable[Any], layout: Layout, registry: Registry) -> Iterator[tuple[Trajectory, str | None]]:
     "Each row's trajectory, or an empty one and the reason. If no row at all can be read, that is the user's error."
     first_reason, any_read = None, False
@@ -34,22 +35,47 @@ def trajectories(rows: Iterable[Any], layout: Layout, registry: Registry) -> Ite
 
 @dataclass(frozen=True)
 class Entry:
-    "A row as the stages see it. One with a `status` is already settled, and needs no model."
+    "A row as the stages see it. One with a `status` is already settled, and needs no model. `whole` has the dropped turns too."
 
     trajectory: Trajectory
     right: bool | None = None
     status: Status | None = None
     reason: str | None = None
     key: str = ""
+    whole: Trajectory | None = None
+    revision: Revision = field(default_factory=Revision)
 
 
-def admit(trajectory: Trajectory, unreadable: str | None) -> Entry:
-    "Check a row's answer, and settle what can be settled."
+def _revision(outcome: Plugin, trajectory: Trajectory) -> Revision | None:
+    if not hasattr(outcome.function, "revise"):
+        return Revision()
+    found = replace(outcome, target=outcome.function.revise)(trajectory)
+    if found is not None and not isinstance(found, Revision):
+        raise outcome.fault(f"gave a {type(found).__name__} from revise, not a Revision or None")
+    for i in [*found.dropped, *found.observations] if found else ():
+        if i not in range(len(trajectory.steps)) or not trajectory.steps[i].places:
+            raise outcome.fault(f"would change step {i!r:.20}, which has no place in the row")
+    return found
+
+
+def admit(trajectory: Trajectory, unreadable: str | None, outcome: Plugin) -> Entry:
+    "Check a row's answer, let an outcome that can replay it drop turns, and settle what can be settled."
     if unreadable:
         return Entry(trajectory, None, "rejected", unreadable)
     right, why = check(trajectory)
     if right is False:
         return Entry(trajectory, right, "incorrect", why)
-    if not trajectory.thoughts:
-        return Entry(trajectory, right, "kept", "no reasoning")
-    return Entry(trajectory, right, key=digest(repr(trajectory), trajectory.source))
+    try:
+        revision = _revision(outcome, trajectory)
+    except RowError as error:
+        return Entry(Trajectory("", (), row=trajectory.row), None, "rejected", str(error))
+    if revision is None:
+        return Entry(trajectory, False, "incorrect", "replayed, the actions do not reach the goal")
+    entry = (
+        Entry(revised(trajectory, revision), right, whole=trajectory, revision=revision)
+        if revision.dropped
+        else Entry(trajectory, right)
+    )
+    if not entry.trajectory.thoughts:
+        return replace(entry, status="kept", reason="no reasoning")
+    return replace(entry, key=digest(repr(trajectory), trajectory.source))

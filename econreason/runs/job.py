@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Command', 'run']
 
-# %% ../../nbs/api/runs/job.ipynb #dddc6b65
+# %% ../../nbs/api/runs/job.ipynb #16ee4aa7
 import json
 import time
 from contextlib import ExitStack, closing
@@ -14,14 +14,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
-
 from ..curation.survey import Survey
 from ..errors import UsageError
 from ..formats.editing import rewrite
 from ..formats.sources import Source, open_source, source_files
-from ..records import PASSED
+from ..records import PASSED, Curation
 from ..registry import Registry
 from ..report.page import page
 from ..report.tally import Tally
@@ -29,11 +26,12 @@ from .intake import Entry, admit, trajectories
 from .lines import encoded
 from .outputs import OUTPUTS, Run, parquet_schema, publishing, write_parquet
 from .pools import open_pool
+from .progress import progress_bars
 from .stages import Stages
 from .state import FORMAT_VERSION, Spool, open_state
 from ..settings import Settings
 
-# %% ../../nbs/api/runs/job.ipynb #a8e0ed12
+# %% ../../nbs/api/runs/job.ipynb #37e2f946
 Command = Literal["diagnose", "curate"]
 
 
@@ -48,6 +46,10 @@ def _check(files: list[Path], folder: Path, settings: Settings, registry: Regist
         raise UsageError(f"the input is one of the outputs in {folder}; choose another folder")
 
 
+def _row(curation: Curation) -> Any:
+    return rewrite(curation.diagnosis.trajectory, curation.removed, curation.revision.observations)
+
+
 def _write(command: Command, stages: Stages, folder: Path, schema: Any, settings: Settings, started: float) -> None:
     tally = Tally()
     with publishing(folder) as aside, ExitStack() as files:
@@ -57,12 +59,10 @@ def _write(command: Command, stages: Stages, folder: Path, schema: Any, settings
             lines.write(encoded(line))
             tally.add(line)
             if rows and curation.status in PASSED:
-                rows.write(encoded(rewrite(curation.diagnosis.trajectory, curation.removed)))
+                rows.write(encoded(_row(curation)))
         if rows and schema is not None:
             passed = (curation for curation, _ in stages.results() if curation.status in PASSED)
-            write_parquet(
-                aside / "curated.parquet", (rewrite(c.diagnosis.trajectory, c.removed) for c in passed), schema
-            )
+            write_parquet(aside / "curated.parquet", map(_row, passed), schema)
         summary = {
             "format_version": FORMAT_VERSION,
             "command": command,
@@ -88,13 +88,14 @@ def run(
     _check(files, folder, settings, registry)
     layout, rows = open_source(source, settings)
     schema = parquet_schema(files)
-    columns = ("{task.description:<8}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
-    progress = Progress(*columns, console=Console(stderr=True), disable=not show_progress, speed_estimate_period=600)
+    progress = progress_bars(show_progress)
     with open_state(folder) as state, closing(Spool[Entry](folder)) as entries, ExitStack() as stack:
         survey = Survey(settings)
         for read in trajectories(rows, layout, registry):
-            entries.append(entry := admit(*read))
+            entries.append(entry := admit(*read, registry.get("outcome", settings.outcome)))
             survey.add(entry.trajectory, entry.right)
+        if all(entry.status == "rejected" for entry in entries):
+            raise UsageError(f"no row can be used. Row 0: {next(iter(entries)).reason}")
         stages = Stages(entries, survey, settings, registry, state, stack.enter_context(open_pool(settings)), progress)
         with progress:
             stages.diagnose()

@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['Line', 'encoded', 'inspection', 'line', 'from_line']
 
-# %% ../../nbs/api/runs/lines.ipynb #d0aa0d31
+# %% ../../nbs/api/runs/lines.ipynb #b8242563
 import json
 from typing import Any
 
 from ..diagnosis.calls import call_flags
 from ..diagnosis.economy import economy
 from ..formats.editing import adjoin
-from ..records import PASSED, Curation, Diagnosis, Finding, Step, Trajectory
+from ..records import PASSED, Curation, Diagnosis, Finding, Revision, Step, Trajectory
 
-# %% ../../nbs/api/runs/lines.ipynb #9dc6cb0a
+# %% ../../nbs/api/runs/lines.ipynb #f7b246af
 Line = dict[str, Any]
 
 
@@ -57,6 +57,8 @@ def line(curation: Curation, threshold: float | None = None, difficulty: float |
             entry["apart"] = True
         if found:
             entry |= {"tokens": diagnosis.tokens[i], "uses": found.uses, "group": found.group, "why": found.why}
+        entry |= {"dropped": curation.revision.dropped[i]} if i in curation.revision.dropped else {}
+        entry |= {"fresh": curation.revision.observations[i]} if i in curation.revision.observations else {}
         steps.append(
             entry
             | ({"role": step.role} if step.role != "assistant" else {})
@@ -101,4 +103,5 @@ def from_line(entry: Line) -> Curation:
     }
     diagnosis = Diagnosis(trajectory, findings, {i: step["tokens"] for i, step in judged.items()}, entry["detail"])
     removed = frozenset(i for i, step in judged.items() if not step["kept"] and entry["status"] in PASSED)
-    return Curation(diagnosis, entry["status"], removed, entry["reason"])
+    dropped, fresh = ({i: s[key] for i, s in enumerate(entry["steps"]) if key in s} for key in ("dropped", "fresh"))
+    return Curation(diagnosis, entry["status"], removed.union(dropped), entry["reason"], Revision(dropped, fresh))

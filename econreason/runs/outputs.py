@@ -69,7 +69,7 @@ def write_parquet(path: Path, rows: Iterable[Any], schema: Any) -> None:
         while batch := list(islice(waiting, 512)):
             writer.write_table(pyarrow.Table.from_pylist(batch, schema))
 
-# %% ../../nbs/api/runs/outputs.ipynb #ef9a2979
+# %% ../../nbs/api/runs/outputs.ipynb #126b6e6e
 @dataclass(frozen=True)
 class Run:
     "The folder of a finished run. `run[n]` is the diagnosis of row `n`, which Jupyter shows in colour."
@@ -96,10 +96,17 @@ class Run:
         "The lines of `diagnosis.jsonl`."
         return self._read("diagnosis.jsonl")
 
+    def require_curated(self) -> None:
+        "Raise unless this is a run of `curate`."
+        if (command := self.summary["command"]) != "curate":
+            mend = (
+                "only a diagnosis; run curate with the same --out" if command == "diagnose" else f"a run of {command}"
+            )
+            raise UsageError(f"{self.folder} holds {mend}")
+
     def rows(self) -> Iterator[Any]:
         "The rows of `curated.jsonl`."
-        if self.summary["command"] != "curate":
-            raise UsageError(f"{self.folder} holds only a diagnosis; run curate with the same --out")
+        self.require_curated()
         return self._read("curated.jsonl")
 
     def __len__(self) -> int:

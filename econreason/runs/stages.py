@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Stages']
 
-# %% ../../nbs/api/runs/stages.ipynb #8172a437
+# %% ../../nbs/api/runs/stages.ipynb #fb8004d3
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -13,6 +13,7 @@ from dataclasses import asdict, replace
 from statistics import median
 from typing import Any
 
+from .revisions import widened
 from rich.progress import Progress
 
 from ..curation.curve import Curve
@@ -25,10 +26,10 @@ from .intake import Entry
 from .lines import Line, line
 from .pools import Pool
 from .state import Spool, State
-from .tasks import Task, Worker, stored_diagnosis
+from .tasks import Task, Worker, dropped_tokens, stored_diagnosis
 from ..settings import Settings
 
-# %% ../../nbs/api/runs/stages.ipynb #fde71c71
+# %% ../../nbs/api/runs/stages.ipynb #8a9127bd
 _HOW = {"limit", "workers", "ray", "cache", "concurrency", "retries", "timeout", "api_key_env"}
 _FOR_CUT = {"threshold", "beta", "keep"}
 _FOR_PLAN = {"difficulty", "difficulty_column", "compressor"}
@@ -36,6 +37,11 @@ _FOR_PLAN = {"difficulty", "difficulty_column", "compressor"}
 
 def _without(settings: Settings, ignored: set[str]) -> dict[str, Any]:
     return {name: value for name, value in asdict(settings).items() if name not in ignored}
+
+
+def _dropped_thoughts(entry: Entry) -> dict[int, str]:
+    whole = entry.whole or entry.trajectory
+    return {i: whole.steps[i].text for i in whole.thoughts if i in entry.revision.dropped}
 
 
 class Stages:
@@ -118,9 +124,10 @@ class Stages:
         )
 
     def diagnose(self) -> None:
-        self._run(
-            "diagnose", self._worker.diagnose, self._diagnosis_key, lambda key, entry: Task(key, entry.trajectory)
-        )
+        def task(key: str, entry: Entry) -> Task:
+            return Task(key, entry.trajectory, dropped=tuple(_dropped_thoughts(entry).values()))
+
+        self._run("diagnose", self._worker.diagnose, self._diagnosis_key, task)
 
     def plan(self) -> None:
         self._run("plan", self._worker.plan, self._plan_key, self._task)
@@ -147,13 +154,18 @@ class Stages:
     def results(self) -> Iterator[tuple[Curation, Line]]:
         "What became of every row, in order."
         for entry in self._entries:
+            whole = entry.whole or entry.trajectory
             if entry.status:
                 curation = Curation(Diagnosis(entry.trajectory, {}, {}), entry.status, reason=entry.reason)
+                curation = widened(curation, whole, entry.revision, {})
                 yield curation, line(curation)
                 continue
-            diagnosis, bar = stored_diagnosis(self._state[self._diagnosis_key(entry)], entry.trajectory), None
+            stored = self._state[self._diagnosis_key(entry)]
+            diagnosis, bar = stored_diagnosis(stored, entry.trajectory), None
             curation = Curation(diagnosis, "kept", reason="unverified" if diagnosis.unverified else None)
             if self.base is not None:
                 status, removed, reason = json.loads(self._state[self._cut_key(entry)])
                 curation, bar = Curation(diagnosis, status, frozenset(removed), reason), self._threshold(entry)
+            tokens = dict(zip(_dropped_thoughts(entry), dropped_tokens(stored), strict=True))
+            curation = widened(curation, whole, entry.revision, tokens)
             yield curation, line(curation, bar, self._plan(entry)["difficulty"])

@@ -17,8 +17,9 @@ from typing import Generic, TypeVar
 from ..errors import UsageError
 from ..formats.sources import STATE_FILE
 
-# %% ../../nbs/api/runs/state.ipynb #be8ca03c
+# %% ../../nbs/api/runs/state.ipynb #81bab3c6
 FORMAT_VERSION = 1
+_MARKS = {"curate": "diagnosis.jsonl", "evaluate": "episodes.jsonl"}
 
 
 class State:
@@ -36,10 +37,15 @@ class State:
     def __setitem__(self, key: str, value: bytes) -> None:
         self._database.execute("INSERT OR REPLACE INTO results VALUES (?, ?)", [key, value])
 
+    def clear(self) -> None:
+        self._database.execute("DELETE FROM results")
+
 
 @contextmanager
-def open_state(folder: Path) -> Iterator[State]:
-    "Take the folder for one run. It must be new, empty or ours."
+def open_state(folder: Path, command: str = "curate") -> Iterator[State]:
+    "Take the folder for one run. It must be new, empty, or from an earlier run of the same kind."
+    if others := [other for other, mark in _MARKS.items() if other != command and (folder / mark).exists()]:
+        raise UsageError(f"{folder} holds a run of {others[0]}; choose another folder")
     try:
         if folder.exists() and not (folder / STATE_FILE).exists() and (folder.is_file() or any(folder.iterdir())):
             raise UsageError(f"{folder} holds other files and is not an econreason run; choose a new or empty folder")
