@@ -52,7 +52,9 @@ def refereed(row: Row) -> str:
 
 def spread(lengths: list[int]) -> str:
     bins = Counter(min((length - 1) // 3, 5) for length in lengths)
-    shares = ", ".join(f"{3 * n + 1}{f'-{3 * n + 3}' if n < 5 else '+'}: {bins[n] / len(lengths):.0%}" for n in range(6))
+    shares = ", ".join(
+        f"{3 * n + 1}{f'-{3 * n + 3}' if n < 5 else '+'}: {bins[n] / len(lengths):.0%}" for n in range(6)
+    )
     return f"{len(lengths):,} plans, quartiles {quantiles(lengths)}, longest {max(lengths)}; {shares}"
 
 
@@ -73,8 +75,12 @@ def main() -> None:
     for row in rows:
         by_domain[row["domain"]].append(row)
     wins, chains = zip(*map(replayed, rows), strict=True)
-    print(f"{len(rows):,} trajectories from {len(by_domain)} domains, at most {max(map(len, by_domain.values()))} from one")
-    print(f"{len(set(map(renamed, rows))):,} different plans, {sum(wins):,} replay, {sum(chains) / len(rows):.1%} hold a chain")
+    print(
+        f"{len(rows):,} trajectories from {len(by_domain)} domains, at most {max(map(len, by_domain.values()))} from one"
+    )
+    print(
+        f"{len(set(map(renamed, rows))):,} different plans, {sum(wins):,} replay, {sum(chains) / len(rows):.1%} hold a chain"
+    )
     print("median length", median(len(row["world"]["plan"]) for row in rows))
     for stage in ("seed", "easier", "harder", "all"):
         print(stage, spread([len(row["world"]["plan"]) for row in rows if stage in (row["stage"], "all")]))

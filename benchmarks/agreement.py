@@ -25,7 +25,9 @@ def load(domain_text: str, problem_text: str) -> World:
 
 
 def acpbench(folder: Path, task: str) -> Iterator[tuple[str, World, dict[str, Any]]]:
-    for nth, row in enumerate(json.loads(gzip.decompress((folder / "acpbench" / f"{task}.test.gen.json.gz").read_bytes()))):
+    for nth, row in enumerate(
+        json.loads(gzip.decompress((folder / "acpbench" / f"{task}.test.gen.json.gz").read_bytes()))
+    ):
         world = load(row["PDDL_domain"], row["PDDL_problem"])
         yield f"{nth} ({world.domain.name})", world, row
 
@@ -62,7 +64,11 @@ def effects(folder: Path) -> Comparisons:
     for name, world, row in acpbench(folder, "prog"):
         words = set(re.findall(r"[\w-]+", row["question"].split('"')[1].lower())) & world.kinds.keys()
         overlap = {action: len(words.intersection(action[1:])) for action in world.applicable(world.start)}
-        states = [world.after(world.start, action) or world.start for action in overlap if overlap[action] == max(overlap.values())]
+        states = [
+            world.after(world.start, action) or world.start
+            for action in overlap
+            if overlap[action] == max(overlap.values())
+        ]
         ours = [[sorted(map(written, part)) for part in (state - world.start, world.start - state)] for state in states]
         theirs = [lower(row["answer"][sign]) for sign in ("pos", "neg")]
         yield name, theirs if theirs in ours else ours, theirs

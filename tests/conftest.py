@@ -9,6 +9,7 @@ from hypothesis import settings
 import econreason
 from econreason.formats.splitting import split
 from econreason.records import Step, Trajectory
+from econreason.worlds.classics import GRIPPER, TYREWORLD
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples" / "traces.jsonl"
@@ -83,3 +84,20 @@ def plugin():
     yield add
     for each in added:
         econreason.remove_plugin(each)
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    "Two built-in domains, with sampled tasks."
+    folder = tmp_path_factory.mktemp("library")
+    econreason.worlds_import([{"pddl": GRIPPER}, {"pddl": TYREWORLD}], folder)
+    econreason.worlds_tasks(folder, tasks=3, progress=False)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def reasoned(library, tmp_path_factory):
+    "That library's trajectories, with reasoning."
+    file = tmp_path_factory.mktemp("reasoned") / "trajectories.jsonl"
+    econreason.worlds_trajectories(library, file, mode="reasoning", progress=False)
+    return file

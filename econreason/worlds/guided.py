@@ -19,7 +19,7 @@ from .pddl import read_domain
 from .simulation import World
 from .syntax import Variables, expressions, typed, written
 
-# %% ../../nbs/api/worlds/guided.ipynb #75271ed1
+# %% ../../nbs/api/worlds/guided.ipynb #3ed89efd
 _WORD = "[a-z]{3,12}"
 _NAME = rf"{_WORD}([-_][a-z]{{2,12}}){{0,2}}"
 _RESERVED = ("and", "not", "when", "forall", "exists", "imply", "object", "either", "define", "increase")
@@ -34,6 +34,7 @@ class Draft:
 
     def __init__(self, chat: Chat, settings: Settings, random: Random) -> None:
         self.text, self.chat, self._settings, self._random = "", chat, settings, random
+        self._goes_on = True
 
     def peek(self, pattern: str, avoid: str = "") -> str:
         "What the model would write next."
@@ -54,15 +55,14 @@ class Draft:
         return piece
 
     def choose(self, options: Sequence[str], least: int, most: int) -> list[str]:
-        "Let the model list some of the options, none twice, up to a closing bracket."
+        "Let the model list some of the options, none twice, until it closes the bracket."
         chosen: list[str] = []
-        while len(chosen) < most and (left := [each for each in options if each not in chosen]):
-            ways = [f" {each}" for each in left] + [")"] * (len(chosen) >= least)
-            piece = self.peek(_one_of(ways)) if len(ways) > 1 else ways[0]
-            if piece.strip() not in left:
-                break
-            chosen.append(piece.strip())
-            self.text += piece
+        while (left := [each for each in options if each not in chosen]) and len(chosen) < (
+            most if self._goes_on else least
+        ):
+            piece = self.peek(rf" {_one_of(left)}( \(?|\){{1,3}})")
+            chosen.append(max((each for each in left if piece.startswith(f" {each}")), key=len))
+            self.text, self._goes_on = f"{self.text} {chosen[-1]}", not piece.endswith(")")
         return chosen
 
 # %% ../../nbs/api/worlds/guided.ipynb #3c356ba4
@@ -76,7 +76,7 @@ def specification(draft: Draft) -> str:
     )
     return draft.text
 
-# %% ../../nbs/api/worlds/guided.ipynb #21f5db2d
+# %% ../../nbs/api/worlds/guided.ipynb #ca3a4801
 def _facts(domain: Domain, terms: Variables) -> list[str]:
     "Each fact that can be stated about these variables or objects."
     world = World(domain, Problem("terms", terms, frozenset(), ("and",)))
@@ -94,18 +94,18 @@ def _about(facts: Iterable[str], predicates: Collection[str]) -> list[str]:
 
 def _action(draft: Draft, declared: Domain, results: Sequence[str], taken: Sequence[str]) -> str:
     kinds, nth = [kind for kind in declared.types if kind != "object"], len(taken)
-    name = draft.add(rf"\n  \(:action {_NAME}\n", rf"\n  \(:action {_one_of([*_RESERVED, *taken])}\n").split()[-1]
+    name = draft.add(rf"\n  \(:action {_NAME}\n   ", rf"\n  \(:action {_one_of([*_RESERVED, *taken])}\n   ").split()[-1]
     start, parameter = draft.text, rf"\?[a-z]{{1,10}}[12]? - {_one_of(kinds)}"
-    parameters = dict(typed(expressions(draft.peek(rf"    :parameters \({parameter}( {parameter}){{0,2}}\)"))[1]))
+    parameters = dict(typed(expressions(draft.peek(rf" :parameters \({parameter}( {parameter}){{0,2}}\)"))[1]))
     for wanted in (declared.predicates[result] for result in results[max(0, nth - 1) : nth + 1]):
         for at, (variable, own) in enumerate(wanted):  # Enough to state the last result and this one.
             if [*parameters.values()].count(own) <= [each for _, each in wanted[:at]].count(own):
-                parameters[variable if variable not in parameters else f"?{own[0]}{at + 3}"] = own
+                parameters[
+                    next(each for each in (variable, f"?{own[0]}", f"?{own[0]}{at + 3}") if each not in parameters)
+                ] = own
 
     def header(names: Iterable[str]) -> str:
-        return (
-            f"    :parameters ({' '.join(f'{each} - {parameters[each][0]}' for each in names)})\n    :precondition (and"
-        )
+        return f" :parameters ({' '.join(f'{each} - {parameters[each][0]}' for each in names)})\n    :precondition (and"
 
     facts = _facts(declared, tuple(parameters.items()))
     draft.text += (whole := header(parameters))

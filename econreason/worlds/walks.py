@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Walk', 'InventingWalk']
 
-# %% ../../nbs/api/worlds/walks.ipynb #77bf7296
+# %% ../../nbs/api/worlds/walks.ipynb #d075b8f4
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from random import Random
@@ -79,7 +79,15 @@ class Walk:
                     break
         return World(world.domain, replace(world.problem, goal=("and", *chosen)))
 
-# %% ../../nbs/api/worlds/walks.ipynb #7d1dd8ca
+# %% ../../nbs/api/worlds/walks.ipynb #f9ffdfb8
+def _clash(facts: Iterable[Atom], invariant: Invariant) -> bool:
+    covered = (atom for atom in facts if atom[0] in invariant)
+    keys = [
+        frozenset(pair for pair in zip(invariant[atom[0]], atom[1:], strict=True) if pair[0] >= 0) for atom in covered
+    ]
+    return len(set(keys)) < len(keys)
+
+
 @lru_cache(maxsize=4)
 def _exclusions(domain: Domain) -> list[Invariant]:
     found = invariants(World(domain, Problem("empty", (), frozenset(), TRUE)))
@@ -88,7 +96,9 @@ def _exclusions(domain: Domain) -> list[Invariant]:
         return sum(at >= 0 for at in next(iter(invariant.values())))
 
     # That each egg is raw or boiled says more than that the number of eggs never grows.
-    return [a for a in found if not any(a.keys() == b.keys() and parameters(b) > parameters(a) for b in found)]
+    finest = [a for a in found if not any(a.keys() == b.keys() and parameters(b) > parameters(a) for b in found)]
+    # A count that never grows need not be 1, and cannot be if an action needs two.
+    return [each for each in finest if not any(_clash(required(s.precondition), each) for s in domain.schemas.values())]
 
 
 _MOST_OF_A_ROLE, _MOST_ACTIONS = 6, 1000
@@ -125,7 +135,7 @@ class InventingWalk(Walk):
             role = self.random.choice(_roles(self.world.domain)[schema.name, name])
             binding[name] = self._cast(role, objects, set(binding.values()))
         assumed = {bound(need, binding) for need in needs} - state
-        if assumed and not self._consistent(self.world.problem.init | assumed):
+        if assumed and any(_clash(self.world.problem.init | assumed, each) for each in _exclusions(self.world.domain)):
             return None
         problem = replace(self.world.problem, objects=tuple(objects), init=self.world.problem.init | assumed)
         return World(self.world.domain, problem), (schema.name, *(binding[name] for name, _ in schema.parameters))
@@ -148,14 +158,3 @@ class InventingWalk(Walk):
             tied = {term for atom in required(schema.precondition) if atom[0] in self._given for term in atom}
             total += math.prod(len(self.world.of_type(kinds)) for name, kinds in schema.parameters if name not in tied)
         return total > _MOST_ACTIONS
-
-    def _consistent(self, init: frozenset[Atom]) -> bool:
-        for invariant in _exclusions(self.world.domain):
-            facts = (atom for atom in init if atom[0] in invariant)
-            keys = [
-                frozenset((at, name) for at, name in zip(invariant[atom[0]], atom[1:], strict=True) if at >= 0)
-                for atom in facts
-            ]
-            if len(set(keys)) < len(keys):
-                return False
-        return True
