@@ -4,13 +4,15 @@
 
 # %% auto #0
 __all__ = ['Files', 'inspect', 'diagnose', 'curate', 'export', 'plugins', 'worlds_import', 'worlds_generate', 'worlds_tasks',
-           'worlds_solve', 'worlds_trajectories', 'worlds_evaluate']
+           'worlds_solve', 'worlds_trajectories', 'worlds_evaluate', 'probe', 'train', 'evolve']
 
-# %% ../nbs/api/api.ipynb #6efb850f
-from collections.abc import Iterable, Iterator
+# %% ../nbs/api/api.ipynb #7d41cadd
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .errors import UsageError, require
 from .formats.sources import Source, open_source
 from .registry import HOOKS, Plugin, Registry
 from .settings import load_settings
@@ -159,3 +161,86 @@ def worlds_evaluate(
     from econreason.worlds.evaluation import evaluate
 
     return evaluate(str(suite), str(agent), Path(out), only, load_settings(config, **settings), progress)
+
+# %% ../nbs/api/api.ipynb #4ae6b89c
+def probe(
+    source: Source, out: str | Path, *, plugins: Files = (), config: str | Path | None = None, **settings: Any
+) -> dict[str, Any]:
+    "Train the latent probe on the reader's states over some traces. Gives what `probe.json` holds."
+    from econreason.runs.probing import train_probe
+
+    return train_probe(source, Path(out), load_settings(config, **settings), Registry(plugins))
+
+
+def train(
+    data: "Source | Run",
+    model: str | Path,
+    out: str | Path,
+    *,
+    method: str = "sft",
+    lora: int = 0,
+    trainer: Mapping[str, Any] | None = None,
+    reward: Callable[..., list[float]] | None = None,
+    callbacks: Sequence[Any] = (),
+    plugins: Files = (),
+    config: str | Path | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    "SFT, DPO or GRPO with TRL, whose config gets the `trainer` options. Gives what `train.json` holds."
+    from econreason.evolution import training
+
+    from econreason.runs.outputs import Run
+
+    source, chosen = data.folder if isinstance(data, Run) else data, load_settings(config, **settings)
+    extras: dict[str, Any] = {
+        "method": method,
+        "lora": lora,
+        "options": trainer,
+        "reward": reward,
+        "callbacks": callbacks,
+    }
+    return training.train(source, str(model), Path(out), chosen, Registry(plugins), **extras)
+
+
+def evolve(
+    source: Source | None = None,
+    model: str | Path | None = None,
+    *,
+    out: str | Path,
+    lab: bool = False,
+    evaluation: Source | None = None,
+    lora: int = 0,
+    trainer: Mapping[str, Any] | None = None,
+    plugins: Files = (),
+    config: str | Path | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> dict[str, Any]:
+    "Stage 3: rounds of curating and training, on a source and a model or in the `lab`. Gives what `summary.json` holds."
+    if (
+        (source is None or model is None)
+        if not lab
+        else (source is not None or model or evaluation is not None or lora)
+    ):
+        raise UsageError("give INPUT and --model, or else --lab without them, --evaluation or --lora")
+    require("trl", "train", "the loop")
+    from econreason.evolution import loop
+    from econreason.evolution.lab import lab_rounds
+    from econreason.evolution.rounds import Recipe, Rounds
+    from econreason.evolution.splits import split_rows
+
+    from econreason.runs.state import open_state
+
+    started, chosen, registry, options = (
+        time.monotonic(),
+        load_settings(config, **settings),
+        Registry(plugins),
+        dict(trainer or {}),
+    )
+    splits = None if source is None else split_rows(source, evaluation, chosen, registry)
+    with open_state(Path(out), "evolve"):
+        if splits is None:
+            return loop.evolve(lab_rounds(Path(out), chosen, registry, options, progress), started)
+        return loop.evolve(
+            Rounds(Path(out), splits, Recipe.shared(str(model), lora, options), chosen, registry, progress), started
+        )

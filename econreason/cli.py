@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app', 'inspect', 'diagnose', 'curate', 'export', 'plugins', 'main']
 
-# %% ../nbs/api/cli.ipynb #ef30805a
+# %% ../nbs/api/cli.ipynb #d18b5696
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from .commands import worlds
-from .commands.options import Config, Generator, Others, Plugins, Server, Workers, given, option, printable
 
 from . import api
+from .commands import evolution, worlds
+from .commands.options import Config, Generator, Others, Plugins, Server, Workers, given, option, printable
 from .errors import UsageError
 
 # %% ../nbs/api/cli.ipynb #2c9fa83d
@@ -87,13 +87,14 @@ def _summarised(summary: dict[str, Any], folder: Path) -> Iterator[str]:
     result = folder / ("curated.jsonl" if cut else "diagnosis.jsonl")
     yield f"wrote       {result} and {folder / 'report.html'} in {summary['seconds']:,.0f} s"
 
-# %% ../nbs/api/cli.ipynb #e3bccbb4
+# %% ../nbs/api/cli.ipynb #05772c96
 app = typer.Typer(
     help="Find the steps that a reasoning trace depends on, remove the rest, and get training data back.",
     add_completion=False,
     pretty_exceptions_enable=False,
     no_args_is_help=True,
 )
+app.add_typer(evolution.app)
 app.add_typer(worlds.app, name="worlds")
 
 

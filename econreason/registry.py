@@ -25,7 +25,7 @@ from . import hookspecs
 from .errors import PluginError, RowError, UsageError
 from .hookspecs import Register, hookimpl
 
-# %% ../nbs/api/registry.ipynb #93bfd6d4
+# %% ../nbs/api/registry.ipynb #5d9e5e7b
 HOOKS = {
     "detector": "register_detectors",
     "compressor": "register_compressors",
@@ -45,7 +45,7 @@ class _BuiltIn:
 
     @hookimpl
     def register_compressors(self, register: Register) -> None:
-        for name in ("merge", "delete"):
+        for name in ("merge", "delete", "latent"):
             register(name, f"econreason.curation.compressors:{name}")
 
     @hookimpl

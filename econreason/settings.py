@@ -5,19 +5,21 @@
 # %% auto #0
 __all__ = ['Settings', 'parse_settings', 'load_settings']
 
-# %% ../nbs/api/settings.ipynb #8e0d39e3
+# %% ../nbs/api/settings.ipynb #77687e01
 import configparser
 import difflib
+import json
 import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from .errors import UsageError
 
-# %% ../nbs/api/settings.ipynb #87565408
+# %% ../nbs/api/settings.ipynb #9803d23d
 @dataclass(frozen=True)
 class Settings:
     "How to read, diagnose and curate. An empty string or None means: not set."
@@ -40,6 +42,8 @@ class Settings:
     outcome: str = "likelihood"
     tolerance: float = 4.0
     repairs: int = 3
+    probe: str = ""
+    alpha: float = 0.5
     seed: int = 0
 
     difficulty: str = "auto"
@@ -48,6 +52,7 @@ class Settings:
     threshold: float = 0.9
     beta: float = 0.1
     keep: float | None = None
+    offsets: str = ""
 
     generator: str = ""
     server: str = ""
@@ -55,6 +60,7 @@ class Settings:
     samples: int = 4
     max_new_tokens: int = 1024
     temperature: float = 0.6
+    batch: int = 16
     concurrency: int = 8
     retries: int = 4
     timeout: float = 300.0
@@ -64,6 +70,12 @@ class Settings:
     plan_seconds: float = 60.0
     plan_megabytes: int = 4096
 
+    rounds: int = 3
+    first_threshold: float = 0.6
+    max_drop: float = 0.02
+    held_out: int = 500
+    synthesised: int = 500
+
     workers: int = 1
     ray: str = ""
 
@@ -72,8 +84,22 @@ class Settings:
         "The names in `compressor`, in order."
         return [name.strip() for name in self.compressor.split(",")]
 
+    @cached_property
+    def domain_offsets(self) -> dict[str, float]:
+        "What `offsets` adds to the threshold of each domain."
+        try:
+            return {name: float(value) for name, value in json.loads(self.offsets or "{}").items()}
+        except (ValueError, TypeError, AttributeError):
+            raise UsageError(f'offsets must be JSON such as {{"algebra": -0.1}}, not {self.offsets!r}') from None
+
     def __post_init__(self) -> None:
         rules = {
+            "offsets": (all(-1 <= value <= 1 for value in self.domain_offsets.values()), "from -1 to 1"),
+            **{
+                name: (0 <= getattr(self, name) <= 1, "from 0 to 1")
+                for name in ("alpha", "first_threshold", "max_drop")
+            },
+            **{name: (getattr(self, name) >= 0, "0 or more") for name in ("rounds", "synthesised")},
             "limit": (self.limit is None or self.limit >= 1, "at least 1"),
             "dtype": (self.dtype in ("auto", "float32", "bfloat16", "float16"), "auto, float32, bfloat16 or float16"),
             "window": (self.window >= 64, "at least 64"),
@@ -88,7 +114,7 @@ class Settings:
                 name: (getattr(self, name) > 0, "above 0")
                 for name in (
                     *("samples", "max_new_tokens", "concurrency", "timeout", "workers"),
-                    *("tasks", "turns", "plan_seconds", "plan_megabytes"),
+                    *("tasks", "turns", "plan_seconds", "plan_megabytes", "batch", "held_out"),
                 )
             },
         }

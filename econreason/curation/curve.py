@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['trail', 'Curve']
 
-# %% ../../nbs/api/curation/curve.ipynb #34ab188f
+# %% ../../nbs/api/curation/curve.ipynb #cb31520c
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .cuts import cuts
+from .gate import thresholds
 from ..records import Diagnosis, Edit
 
-# %% ../../nbs/api/curation/curve.ipynb #71978556
+# %% ../../nbs/api/curation/curve.ipynb #c33d7226
 def trail(diagnosis: Diagnosis, edits: Iterable[Edit]) -> list[int]:
     "Reasoning tokens before any cut, and after each."
     lengths = [diagnosis.length()]
@@ -32,9 +33,9 @@ class Curve:
         self.rows = 0
         self.passed, self.before, self.after = np.zeros((3, len(self.thresholds)))
 
-    def add(self, lengths: Sequence[int], causal: int | None, excess: float) -> None:
+    def add(self, lengths: Sequence[int], causal: int | None, excess: float, offset: float = 0.0) -> None:
         "Add a trail. `causal` is None for an unverified trace, and `excess` is its difficulty over the median."
-        bars = np.clip(self.thresholds - self._beta * excess, 0, 1) * (self.thresholds > 0)
+        bars = thresholds(self.thresholds, excess, beta=self._beta, offset=offset)
         stops = np.searchsorted([1.0] if causal is None else causal / np.array(lengths), bars)
         passes = stops < len(lengths)
         self.rows += 1

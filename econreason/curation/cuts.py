@@ -14,7 +14,7 @@ from ..outcomes.support import support_of
 from ..records import Diagnosis, Edit
 from ..registry import Plugin, Registry
 
-# %% ../../nbs/api/curation/cuts.ipynb #f1f65d65
+# %% ../../nbs/api/curation/cuts.ipynb #a9c43c33
 def compressors(context: Context, registry: Registry) -> list[Plugin]:
     "The compressors that the settings name."
     return [registry.get("compressor", name) for name in context.settings.compressors]
@@ -27,11 +27,10 @@ def proposed(diagnosis: Diagnosis, context: Context, registry: Registry) -> list
         given = compressor(diagnosis, context)
         if not isinstance(given, Sequence) or not all(isinstance(edit, Edit) for edit in given):
             raise compressor.fault(f"gave {given!r:.60}; it must give a list of Edits")
-        if not all(
-            isinstance(edit.remove, Collection) and set(edit.remove) <= diagnosis.findings.keys() for edit in given
-        ):
-            raise compressor.fault("gave an Edit whose `remove` is not a set of the indices of thoughts")
-        edits += [Edit(frozenset(map(int, edit.remove))) for edit in given]
+        parts = [part for edit in given for part in (edit.remove, edit.latent)]
+        if not all(isinstance(part, Collection) and set(part) <= diagnosis.findings.keys() for part in parts):
+            raise compressor.fault("gave an Edit whose `remove` or `latent` is not a set of the indices of thoughts")
+        edits += [Edit(frozenset(map(int, edit.remove)), frozenset(map(int, edit.latent))) for edit in given]
     return edits
 
 # %% ../../nbs/api/curation/cuts.ipynb #d4d3aafd

@@ -21,7 +21,7 @@ from ..outcomes.support import Support, support_of
 from ..outcomes.verification import verify
 from ..records import Finding, Trajectory
 
-# %% ../../nbs/api/diagnosis/chain.ipynb #ce991082
+# %% ../../nbs/api/diagnosis/chain.ipynb #46a2df54
 def _whole_paragraphs(support: Support, kept: dict[int, str]) -> dict[int, str]:
     "Prose reads badly in fragments, so a paragraph that gives one sentence to an argument gives those before it too."
     for paragraph in paragraphs(support.trajectory.steps):
@@ -38,6 +38,8 @@ def _needed(news: News, context: Context) -> dict[int, str]:
     turns = [
         list(units) for _, units in groupby(paragraphs(trajectory.steps), lambda unit: trajectory.steps[unit[0]].turn)
     ]
+    if support.lookups and len(turns) == 1 and not support.calculated:
+        return verify(trajectory, {}, (), likelihood, context)[0]
     calculated = support.calculated and len(turns) == 1
     openings = {units[0][0]: "opens the turn" for units in turns}
     kept = derivation(news) if calculated else openings | support.close(openings)

@@ -10,10 +10,14 @@ from collections.abc import Collection
 
 from ..records import Diagnosis
 
-# %% ../../nbs/api/diagnosis/economy.ipynb #89f64982
-def economy(diagnosis: Diagnosis, removed: Collection[int] = (), *, by_steps: bool = False) -> float | None:
+# %% ../../nbs/api/diagnosis/economy.ipynb #797971cd
+def economy(
+    diagnosis: Diagnosis, removed: Collection[int] = (), *, by_steps: bool = False, alpha: float = 1.0
+) -> float | None:
     "The share of the remaining reasoning that lies in causal steps. None without reasoning, or when unverified."
     sizes = {i: 1 if by_steps else tokens for i, tokens in diagnosis.tokens.items() if i not in removed}
     if diagnosis.unverified or not sizes:
         return None
-    return sum(size for i, size in sizes.items() if diagnosis.findings[i].label == "causal") / sum(sizes.values())
+    # Info = α·causal + (1 − α)·(1 − replaceable), over the causal steps.
+    causal = ((size, diagnosis.findings[i]) for i, size in sizes.items() if diagnosis.findings[i].label == "causal")
+    return sum(size * (alpha if found.replaceable else 1) for size, found in causal) / sum(sizes.values())

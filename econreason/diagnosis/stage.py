@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ['diagnose_trajectory']
 
-# %% ../../nbs/api/diagnosis/stage.ipynb #d01c9ec1
+# %% ../../nbs/api/diagnosis/stage.ipynb #21a4c172
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
+
+from ..outcomes.latent import replaceable
 
 from .grading import grade
 from .news import News
@@ -55,7 +57,7 @@ def _findings(trajectory: Trajectory, detector: Plugin, context: Context) -> dic
             findings[i] = replace(findings[i], label=graded[i].label, why=findings[i].why or graded[i].why)
     return findings
 
-# %% ../../nbs/api/diagnosis/stage.ipynb #18439b90
+# %% ../../nbs/api/diagnosis/stage.ipynb #7a040653
 def diagnose_trajectory(trajectory: Trajectory, context: Context, registry: Registry | None = None) -> Diagnosis:
     "Stage 1 for one trajectory, with the detector and the outcome that the settings name."
     if not trajectory.thoughts:
@@ -71,4 +73,7 @@ def diagnose_trajectory(trajectory: Trajectory, context: Context, registry: Regi
     outcome = checked(registry.get("outcome", context.settings.outcome))
     restored, verdict = verify(trajectory, findings, {*kept, *last}, outcome, context)
     findings |= {i: replace(findings[i], label="causal", why=why) for i, why in (last | restored).items()}
+    if context.settings.probe and verdict.holds:
+        causal = [i for i, found in findings.items() if found.label == "causal"]
+        findings |= {i: replace(findings[i], replaceable=True) for i in replaceable(trajectory, causal, context)}
     return Diagnosis(trajectory, findings, tokens, None if verdict.holds else verdict.reason or "the outcome failed")

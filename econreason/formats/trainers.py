@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Examples', 'TRAINERS', 'Curated', 'trl_sft', 'trl_dpo', 'trl_grpo', 'verl', 'llama_factory']
 
-# %% ../../nbs/api/formats/trainers.ipynb #c784204e
+# %% ../../nbs/api/formats/trainers.ipynb #c0a1c85c
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -14,11 +14,12 @@ from typing import Any
 
 from ..errors import RowError
 from .chats import Message, chat
+from .editing import veiled
 from .rows import Node
 from .templates import Template, Tools, as_dict
 from ..records import Trajectory
 
-# %% ../../nbs/api/formats/trainers.ipynb #80274241
+# %% ../../nbs/api/formats/trainers.ipynb #b39638c9
 Examples = Iterator[tuple[dict[str, Any], int]]
 
 
@@ -31,9 +32,13 @@ class Curated:
     tools: Tools
     template: Template
     as_text: bool = False
+    latent: frozenset[int] = frozenset()
+
+    def chat(self, *, cut: bool = True) -> list[Message]:
+        return chat(veiled(self.trajectory, self.latent), self.removed) if cut else chat(self.trajectory)
 
     def fitted(self, *, cut: bool = True) -> tuple[list[Message], Tools]:
-        return self.template.fit(chat(self.trajectory, self.removed if cut else ()), self.tools)
+        return self.template.fit(self.chat(cut=cut), self.tools)
 
 # %% ../../nbs/api/formats/trainers.ipynb #e2130386
 def _turn(row: Curated, messages: list[Message], tools: Tools) -> tuple[Any, Any, int]:
@@ -70,7 +75,7 @@ def trl_dpo(row: Curated) -> Examples:
             raise RowError("the chat template makes both sides the same")
         yield {"prompt": prompt, "chosen": chosen, "rejected": rejected}, length
 
-# %% ../../nbs/api/formats/trainers.ipynb #7a5e3eb7
+# %% ../../nbs/api/formats/trainers.ipynb #0cb5c6ba
 def _prompt(row: Curated) -> tuple[list[dict[str, Any]], str | None, int]:
     messages, tools = row.fitted()
     opening, gold = list(takewhile(lambda message: message.role != "assistant", messages)), row.trajectory.gold
@@ -96,15 +101,15 @@ def verl(row: Curated) -> Examples:
         example
         | {
             "reward_model": {"style": "rule", "ground_truth": gold},
-            "extra_info": {"split": "train", "index": row.trajectory.row},
+            "extra_info": {"split": "train", "index": row.trajectory.row, "question": row.trajectory.problem},
         },
         length,
     )
 
-# %% ../../nbs/api/formats/trainers.ipynb #cbb6cc27
+# %% ../../nbs/api/formats/trainers.ipynb #916aedcc
 def llama_factory(row: Curated) -> Examples:
     "One conversation for the row."
-    turns = [message for message in chat(row.trajectory, row.removed) if message.role != "system"]
+    turns = [message for message in row.chat() if message.role != "system"]
     _turns(turns)
     conversation = []
     for speaks, run in groupby(turns, lambda message: message.role == "assistant"):

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Writer', 'load_writer']
 
-# %% ../../nbs/api/models/writer.ipynb #f487b64f
-from collections.abc import Callable
+# %% ../../nbs/api/models/writer.ipynb #55993cc0
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -20,7 +20,7 @@ from .generators import Chat
 from .reader import Reader
 from ..settings import Settings
 
-# %% ../../nbs/api/models/writer.ipynb #47744ca3
+# %% ../../nbs/api/models/writer.ipynb #12570708
 class Writer:
     "Writes with a model that is already loaded."
 
@@ -98,8 +98,7 @@ class Writer:
                 "logits_processor": [self._mask(pattern, avoid, len(ids))],
                 "eos_token_id": tokenizer.eos_token_id,
             }
-        elif until and greedy:
-            options["prompt_lookup_num_tokens"] = 8  # An agent mostly repeats words from its prompt.
+
         if until:
             options["stopping_criteria"] = [lambda so_far, *_, **__: until(tokenizer.decode(so_far[0, len(ids) :]))]
         if samples == 1 and (past := self._reusable(ids)) is not None:
@@ -119,6 +118,32 @@ class Writer:
             self._ids, self._past = output.sequences[0].tolist(), output.get("cache")
         replies = tokenizer.batch_decode(output.sequences[:, len(ids) :], skip_special_tokens=True)
         return list(replies) * (samples if greedy else 1)
+
+    def write_many(self, prompts: Sequence[str], settings: Settings, seed: int) -> list[tuple[str, bool]]:
+        "A reply to each rendered prompt, and whether it came to its end. They are written in batches of like length."
+        tokenizer, model = self.host.tokenizer, self.host.model
+        encoded = [tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"] for text in prompts]
+        order = sorted(
+            (n for n, ids in enumerate(encoded) if len(ids) < self.host.context), key=lambda n: len(encoded[n])
+        )
+        ends = [tokenizer.eos_token_id, *np.ravel(model.generation_config.eos_token_id or []).tolist()]
+        sampling = (
+            {"do_sample": True, "temperature": settings.temperature} if settings.temperature else {"do_sample": False}
+        )
+        replies = [("", False)] * len(prompts)
+        with torch.random.fork_rng():
+            torch.manual_seed(seed)
+            for batch in (order[at : at + settings.batch] for at in range(0, len(order), settings.batch)):
+                width = len(encoded[batch[-1]])
+                padded = torch.tensor(
+                    [[-1] * (width - len(encoded[n])) + encoded[n] for n in batch], device=self.host.device
+                )
+                room = min(settings.max_new_tokens, self.host.context - width)
+                options = {"max_new_tokens": room, "eos_token_id": ends, "pad_token_id": ends[0], **sampling}
+                output = model.generate(padded.clamp_min(0), attention_mask=(padded >= 0).long(), **options)
+                for n, ids in zip(batch, output[:, width:].tolist(), strict=True):
+                    replies[n] = tokenizer.decode(ids, skip_special_tokens=True), ids[-1] in ends
+        return replies
 
 
 _writer = lru_cache(maxsize=1)(Writer)

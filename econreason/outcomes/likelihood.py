@@ -13,14 +13,15 @@ from .support import Support, support_of
 from .terms import Term
 from ..records import Trajectory, Verdict
 
-# %% ../../nbs/api/outcomes/likelihood.ipynb #b266c5d0
+# %% ../../nbs/api/outcomes/likelihood.ipynb #5510fbd2
 def carried(support: Support, removed: Collection[int]) -> Iterator[tuple[int, Term]]:
     "The carried spans of the steps that remain."
     for i, said in enumerate(support.said):
         if i not in removed and support.trajectory.steps[i].kind != "observation":
             first = {term.key: term for term in reversed(said.terms) if term.kind in ("value", "name")}
             for key, term in reversed(first.items()):
-                if support.derived(key) and support.origin[key] < i:
+                looked_up = any(j < i and key in support.said[j].vocabulary for j in support.lookups)
+                if (support.derived(key) and support.origin[key] < i) or looked_up:
                     yield i, term
 
 

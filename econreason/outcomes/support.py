@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Need', 'Support', 'support_of']
 
-# %% ../../nbs/api/outcomes/support.ipynb #582ded27
+# %% ../../nbs/api/outcomes/support.ipynb #afa90d1c
 import re
 from bisect import bisect
 from collections import defaultdict
@@ -13,6 +13,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
+
+from .lookups import lookups
 
 from ..formats.editing import blocks
 from ..formats.splitting import split
@@ -23,7 +25,7 @@ from .terms import Content, content
 from .working import REACH, Working, working
 from ..records import Trajectory
 
-# %% ../../nbs/api/outcomes/support.ipynb #65196b2b
+# %% ../../nbs/api/outcomes/support.ipynb #574405ce
 @dataclass(frozen=True)
 class Need:
     "Met when all the steps of any one option are kept. The first option is the one to restore."
@@ -65,6 +67,7 @@ class Support:
             self._compounds(),
             self._claims(),
             self._answer(),
+            ((trajectory.outward[-1], _need("the lookup of a link", [i])) for i in self.lookups),
             self._doubts(),
             self._corrections(),
             self._neighbours(),
@@ -94,6 +97,14 @@ class Support:
             return content(stated.rpartition(", ")[2].rpartition("=")[2]).values
         last = content("".join(split(response.strip())[-1:])).values[-1:]
         return last if last and not FENCED.search(response) and self.workings(*last) else []
+
+    @cached_property
+    def lookups(self) -> list[int]:
+        "If the answer is a route through links that the problem lists, the thoughts that first look them up."
+        response = final_response(self.trajectory)
+        return lookups(
+            content(self.trajectory.problem), self.thought, content(stated_answer(response) or response).atoms
+        )
 
     @property
     def calculated(self) -> bool:

@@ -10,20 +10,19 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from .layout import rendered, short
-
 from ..curation.curve import Curve
+from .layout import rendered, short
 from .plots import plots
 from .tally import Line, Tally
 
-# %% ../../nbs/api/report/page.ipynb #2f3c6fea
+# %% ../../nbs/api/report/page.ipynb #ebbce076
 _MOST_RUNS, _MOST_CHARACTERS = 400, 40_000
 
 
 def _runs(line: Line) -> Iterator[Line]:
     def fate(pair: tuple[int, Line]) -> tuple[Any, ...]:
         i, step = pair
-        return (step["kept"], step["label"] == "causal") if step["label"] else (i,)
+        return (step["kept"], step["label"] == "causal", "latent" in step) if step["label"] else (i,)
 
     room = _MOST_CHARACTERS
     for nth, (_, run) in enumerate(groupby(enumerate(line["steps"]), fate)):
@@ -49,7 +48,7 @@ def _runs(line: Line) -> Iterator[Line]:
             note = ", ".join([first["kind"], *first.get("flags", ())])
             note += f". Dropped: {first['dropped']}" if "dropped" in first else ", made afresh" * ("fresh" in first)
         elif first["label"] == "causal":
-            note = "needed"
+            note = "needed; written as <latent>" if "latent" in first else "needed"
         else:
             note = ("Not cut. " if first["kept"] else "Cut. ") + "; ".join(list(reasons)[:3])
         more = f" ({len(steps) - len(shown):,} steps not shown)" if len(shown) < len(steps) else ""

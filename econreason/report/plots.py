@@ -5,9 +5,7 @@
 # %% auto #0
 __all__ = ['plots']
 
-# %% ../../nbs/api/report/plots.ipynb #80e898bd
-import base64
-import io
+# %% ../../nbs/api/report/plots.ipynb #c2b917e8
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -17,9 +15,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..curation.curve import Curve
 from ..records import COLOURS
+from .layout import embedded
 from .tally import Tally
 
-# %% ../../nbs/api/report/plots.ipynb #1efd0f3c
+# %% ../../nbs/api/report/plots.ipynb #62992cf5
 _BEFORE, _AFTER = "#9aa5b4", "#1f7a5a"
 
 
@@ -94,5 +93,4 @@ def plots(tally: Tally, curve: Curve, chosen: float | None) -> Iterator[tuple[st
         draw(axes := figure.subplots())
         axes.spines[["top", "right"]].set_visible(False)
         axes.legend(frameon=False, ncols=3, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.2)
-        figure.savefig(file := io.BytesIO(), format="png", dpi=150)
-        yield title, f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+        yield title, embedded(figure)

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Line', 'encoded', 'inspection', 'line', 'from_line']
 
-# %% ../../nbs/api/runs/lines.ipynb #b8242563
+# %% ../../nbs/api/runs/lines.ipynb #50c95308
 import json
+from dataclasses import replace
 from typing import Any
 
 from ..diagnosis.calls import call_flags
@@ -14,7 +15,7 @@ from ..diagnosis.economy import economy
 from ..formats.editing import adjoin
 from ..records import PASSED, Curation, Diagnosis, Finding, Revision, Step, Trajectory
 
-# %% ../../nbs/api/runs/lines.ipynb #f7b246af
+# %% ../../nbs/api/runs/lines.ipynb #0fb0e326
 Line = dict[str, Any]
 
 
@@ -40,7 +41,9 @@ def inspection(trajectory: Trajectory, reason: str | None = None) -> Line:
     }
 
 
-def line(curation: Curation, threshold: float | None = None, difficulty: float | None = None) -> Line:
+def line(
+    curation: Curation, threshold: float | None = None, difficulty: float | None = None, alpha: float = 1.0
+) -> Line:
     "What became of a row."
     diagnosis, removed, passed = curation.diagnosis, curation.removed, curation.status in PASSED
     trajectory, flags = diagnosis.trajectory, call_flags(diagnosis.trajectory)
@@ -57,6 +60,8 @@ def line(curation: Curation, threshold: float | None = None, difficulty: float |
             entry["apart"] = True
         if found:
             entry |= {"tokens": diagnosis.tokens[i], "uses": found.uses, "group": found.group, "why": found.why}
+        entry |= {"replaceable": True} if found and found.replaceable else {}
+        entry |= {"latent": True} if i in curation.latent else {}
         entry |= {"dropped": curation.revision.dropped[i]} if i in curation.revision.dropped else {}
         entry |= {"fresh": curation.revision.observations[i]} if i in curation.revision.observations else {}
         steps.append(
@@ -65,8 +70,16 @@ def line(curation: Curation, threshold: float | None = None, difficulty: float |
             | ({"flags": flags[i]} if i in flags else {})
         )
 
+    # A latent step is one token, with nothing left in it to replace.
+    veiled = {i: replace(diagnosis.findings[i], replaceable=False) for i in curation.latent}
+    cut = replace(
+        diagnosis, findings={**diagnosis.findings, **veiled}, tokens={**diagnosis.tokens, **dict.fromkeys(veiled, 1)}
+    )
+
     def economies(by_steps: bool) -> Line:
-        before, after = (_rounded(economy(diagnosis, cut, by_steps=by_steps)) for cut in ((), removed))
+        before, after = (
+            _rounded(economy(*each, by_steps=by_steps, alpha=alpha)) for each in ((diagnosis, ()), (cut, removed))
+        )
         return {"before": before, "after": after if passed else None}
 
     return {
@@ -79,7 +92,7 @@ def line(curation: Curation, threshold: float | None = None, difficulty: float |
         "domain": trajectory.domain,
         "economy": economies(False),
         "economy_by_steps": economies(True),
-        "tokens": {"before": diagnosis.length(), "after": diagnosis.length(removed) if passed else 0},
+        "tokens": {"before": diagnosis.length(), "after": cut.length(removed) if passed else 0},
         "threshold": _rounded(threshold),
         "difficulty": _rounded(difficulty),
         "system": trajectory.system or None,
@@ -99,9 +112,13 @@ def from_line(entry: Line) -> Curation:
     )
     judged = {i: step for i, step in enumerate(entry["steps"]) if step["label"]}
     findings = {
-        i: Finding(s["redundancy"], s["label"], tuple(s["uses"]), s["group"], s["why"]) for i, s in judged.items()
+        i: Finding(s["redundancy"], s["label"], tuple(s["uses"]), s["group"], s["why"], "replaceable" in s)
+        for i, s in judged.items()
     }
     diagnosis = Diagnosis(trajectory, findings, {i: step["tokens"] for i, step in judged.items()}, entry["detail"])
     removed = frozenset(i for i, step in judged.items() if not step["kept"] and entry["status"] in PASSED)
     dropped, fresh = ({i: s[key] for i, s in enumerate(entry["steps"]) if key in s} for key in ("dropped", "fresh"))
-    return Curation(diagnosis, entry["status"], removed.union(dropped), entry["reason"], Revision(dropped, fresh))
+    latent = frozenset(i for i, step in judged.items() if "latent" in step)
+    return Curation(
+        diagnosis, entry["status"], removed.union(dropped), entry["reason"], Revision(dropped, fresh), latent
+    )

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ..records import Curation, Diagnosis, Finding, Revision, Trajectory
 
-# %% ../../nbs/api/runs/revisions.ipynb #7f172134
+# %% ../../nbs/api/runs/revisions.ipynb #064581b0
 def _left(trajectory: Trajectory, revision: Revision) -> list[int]:
     return [i for i in range(len(trajectory.steps)) if i not in revision.dropped]
 
@@ -36,11 +36,20 @@ def widened(curation: Curation, whole: Trajectory, revision: Revision, tokens: M
     diagnosis = Diagnosis(whole, dict(sorted(findings.items())), counts, found.unverified)
     removed = frozenset(left[i] for i in curation.removed).union(revision.dropped)
     status, reason = ("compressed", None) if curation.status == "kept" else (curation.status, curation.reason)
-    return Curation(diagnosis, status, removed, reason, revision)
+    return Curation(diagnosis, status, removed, reason, revision, frozenset(left[i] for i in curation.latent))
 
 
-def narrowed(curation: Curation) -> tuple[Trajectory, frozenset[int]]:
-    "The revised trajectory, and the thoughts that were cut from it."
-    whole = curation.diagnosis.trajectory
-    left = _left(whole, curation.revision)
-    return revised(whole, curation.revision), frozenset(at for at, i in enumerate(left) if i in curation.removed)
+def narrowed(curation: Curation) -> Curation:
+    "The other way: what became of a trajectory, told of the revised one."
+    whole = curation.diagnosis
+    new = {old: at for at, old in enumerate(_left(whole.trajectory, curation.revision))}
+    left = {i: found for i, found in whole.findings.items() if i in new}
+    findings = {new[i]: replace(found, uses=tuple(new[j] for j in found.uses)) for i, found in left.items()}
+    diagnosis = Diagnosis(
+        revised(whole.trajectory, curation.revision),
+        findings,
+        {new[i]: whole.tokens[i] for i in left},
+        whole.unverified,
+    )
+    removed, latent = (frozenset(new[i] for i in part if i in new) for part in (curation.removed, curation.latent))
+    return Curation(diagnosis, curation.status, removed, curation.reason, latent=latent)

@@ -13,7 +13,6 @@ from dataclasses import asdict, replace
 from statistics import median
 from typing import Any
 
-from .revisions import widened
 from rich.progress import Progress
 
 from ..curation.curve import Curve
@@ -25,13 +24,26 @@ from .fingerprints import digest, package_digest, plugin_digest
 from .intake import Entry
 from .lines import Line, line
 from .pools import Pool
+from .revisions import widened
 from .state import Spool, State
 from .tasks import Task, Worker, dropped_tokens, stored_diagnosis
 from ..settings import Settings
 
-# %% ../../nbs/api/runs/stages.ipynb #8a9127bd
-_HOW = {"limit", "workers", "ray", "cache", "concurrency", "retries", "timeout", "api_key_env"}
-_FOR_CUT = {"threshold", "beta", "keep"}
+# %% ../../nbs/api/runs/stages.ipynb #6fa76bcd
+_HOW = {
+    "limit",
+    "workers",
+    "ray",
+    "cache",
+    "batch",
+    "concurrency",
+    "retries",
+    "timeout",
+    "api_key_env",
+    "rounds",
+    "alpha",
+}
+_FOR_CUT = {"threshold", "beta", "keep", "offsets"}
 _FOR_PLAN = {"difficulty", "difficulty_column", "compressor"}
 
 
@@ -93,9 +105,11 @@ class Stages:
 
     def _threshold(self, entry: Entry) -> float:
         middle, difficulty = self._medians.get(entry.trajectory.domain, 0.5), self._plan(entry)["difficulty"]
-        return threshold(
-            middle if difficulty is None else difficulty, middle, base=self.base or 0, beta=self.settings.beta
-        )
+        difficulty = middle if difficulty is None else difficulty
+        return threshold(difficulty, middle, base=self.base or 0, beta=self.settings.beta, offset=self._offset(entry))
+
+    def _offset(self, entry: Entry) -> float:
+        return self.settings.domain_offsets.get(entry.trajectory.domain or "", 0.0)
 
     def _run(
         self,
@@ -139,7 +153,7 @@ class Stages:
         for entry in self._open():
             plan = self._plan(entry)
             excess = 0 if plan["difficulty"] is None else plan["difficulty"] - self._medians[entry.trajectory.domain]
-            self.curve.add(plan["trail"], plan["causal"], excess)
+            self.curve.add(plan["trail"], plan["causal"], excess, self._offset(entry))
 
     def cut(self) -> None:
         def task(key: str, entry: Entry) -> Task:
@@ -164,8 +178,9 @@ class Stages:
             diagnosis, bar = stored_diagnosis(stored, entry.trajectory), None
             curation = Curation(diagnosis, "kept", reason="unverified" if diagnosis.unverified else None)
             if self.base is not None:
-                status, removed, reason = json.loads(self._state[self._cut_key(entry)])
-                curation, bar = Curation(diagnosis, status, frozenset(removed), reason), self._threshold(entry)
+                status, removed, reason, latent = json.loads(self._state[self._cut_key(entry)])
+                curation = Curation(diagnosis, status, frozenset(removed), reason, latent=frozenset(latent))
+                bar = self._threshold(entry)
             tokens = dict(zip(_dropped_thoughts(entry), dropped_tokens(stored), strict=True))
             curation = widened(curation, whole, entry.revision, tokens)
-            yield curation, line(curation, bar, self._plan(entry)["difficulty"])
+            yield curation, line(curation, bar, self._plan(entry)["difficulty"], self.settings.alpha)

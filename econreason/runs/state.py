@@ -17,9 +17,9 @@ from typing import Generic, TypeVar
 from ..errors import UsageError
 from ..formats.sources import STATE_FILE
 
-# %% ../../nbs/api/runs/state.ipynb #81bab3c6
+# %% ../../nbs/api/runs/state.ipynb #93b703e2
 FORMAT_VERSION = 1
-_MARKS = {"curate": "diagnosis.jsonl", "evaluate": "episodes.jsonl"}
+_MARKS = {"curate": "diagnosis.jsonl", "evaluate": "episodes.jsonl", "evolve": "loop.json"}
 
 
 class State:

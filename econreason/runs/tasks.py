@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['dropped_tokens', 'stored_diagnosis', 'Task', 'Worker']
 
-# %% ../../nbs/api/runs/tasks.ipynb #3f367693
+# %% ../../nbs/api/runs/tasks.ipynb #56a537e6
 import io
 import json
 from dataclasses import asdict, astuple, dataclass, field
@@ -16,7 +16,7 @@ import numpy as np
 from ..curation.curve import trail
 from ..curation.cuts import proposed
 from ..curation.difficulty import estimate
-from ..curation.gate import gate
+from ..curation.gate import gate, with_latents
 from ..diagnosis.stage import diagnose_trajectory
 from ..models.context import Context
 from ..models.reading import Reading
@@ -26,7 +26,7 @@ from ..registry import Registry
 from .fingerprints import digest
 from ..settings import Settings
 
-# %% ../../nbs/api/runs/tasks.ipynb #086d7f5a
+# %% ../../nbs/api/runs/tasks.ipynb #0df46673
 def _store(diagnosis: Diagnosis, context: Context, dropped: list[int]) -> bytes:
     head = {
         "dropped": dropped,
@@ -50,11 +50,11 @@ def dropped_tokens(stored: bytes) -> list[int]:
 def stored_diagnosis(stored: bytes, trajectory: Trajectory) -> Diagnosis:
     "The diagnosis that `Worker.diagnose` stored."
     head, thoughts = json.loads(stored.partition(b"\n")[0]), trajectory.thoughts
-    findings = (Finding(score, label, tuple(uses), group, why) for score, label, uses, group, why in head["findings"])
+    findings = (Finding(score, label, tuple(uses), *rest) for score, label, uses, *rest in head["findings"])
     tokens = dict(zip(thoughts, head["tokens"], strict=True))
     return Diagnosis(trajectory, dict(zip(thoughts, findings, strict=True)), tokens, head["unverified"])
 
-# %% ../../nbs/api/runs/tasks.ipynb #b13ecc62
+# %% ../../nbs/api/runs/tasks.ipynb #8d7e0a93
 @dataclass(frozen=True)
 class Task:
     "A row, the key for its result, and what earlier stages found."
@@ -95,6 +95,11 @@ class Worker:
             "dtype": str(reader.dtype).removeprefix("torch."),
             "window": reader.window,
         }
+        if self.settings.probe:
+            from econreason.models.probe import load_probe
+
+            weights = load_probe(self.settings.probe, reader).state_dict().values()
+            place["probe"] = digest([each.flatten()[:64].tolist() for each in weights])[:16]
         return {"name": reader.name, **place, "fingerprint": reader.fingerprint[:16]}
 
     def diagnose(self, task: Task) -> tuple[str, bytes]:
@@ -109,7 +114,7 @@ class Worker:
         edits = [] if diagnosis.unverified else proposed(diagnosis, context, self.registry)
         plan = {
             "difficulty": estimate(self.registry.get("difficulty", self.settings.difficulty), task.trajectory, context),
-            "edits": [sorted(edit.remove) for edit in edits],
+            "edits": [(sorted(edit.remove), sorted(edit.latent)) for edit in edits],
             "trail": trail(diagnosis, edits),
             "causal": None if diagnosis.unverified else diagnosis.causal_length,
         }
@@ -117,9 +122,10 @@ class Worker:
 
     def cut(self, task: Task) -> tuple[str, bytes]:
         "The gate."
-        edits = [Edit(frozenset(steps)) for steps in json.loads(task.planned)["edits"]]
+        edits = [Edit(*map(frozenset, parts)) for parts in json.loads(task.planned)["edits"]]
         outcome = checked(self.registry.get("outcome", self.settings.outcome))
-        result = gate(
-            stored_diagnosis(task.diagnosed, task.trajectory), edits, task.threshold, outcome, self._context(task)
-        )
-        return task.key, json.dumps([result.status, sorted(result.removed), result.reason]).encode()
+        diagnosis, context = stored_diagnosis(task.diagnosed, task.trajectory), self._context(task)
+        result = with_latents(gate(diagnosis, edits, task.threshold, outcome, context), edits, context)
+        return task.key, json.dumps(
+            [result.status, sorted(result.removed), result.reason, sorted(result.latent)]
+        ).encode()

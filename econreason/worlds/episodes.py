@@ -48,7 +48,7 @@ def read_move(reply: str) -> Move:
     )
     return Move(command.strip(" *`\r"), reasoning)
 
-# %% ../../nbs/api/worlds/episodes.ipynb #205d0fa1
+# %% ../../nbs/api/worlds/episodes.ipynb #81966266
 @dataclass
 class Episode:
     "The opening, and each move with what came of it."
@@ -86,9 +86,9 @@ def following(moves: Sequence[Move]) -> Policy:
     return lambda episode: moves[len(episode.turns)] if len(episode.turns) < len(moves) else None
 
 
-def play(game: Game, policy: Policy, turns: int) -> Episode:
+def play(game: Game, policy: Policy, turns: int, opening: str = "") -> Episode:
     "Closed loop: the policy sees what each move brought about before it makes the next."
-    episode = Episode(game.opening())
+    episode = Episode(opening or game.opening())
     while len(episode.turns) < turns and not episode.won and (move := policy(episode)):
         episode.turns.append((move, game.step(move.command)))
     return episode
