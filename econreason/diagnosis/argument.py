@@ -57,7 +57,18 @@ def _before_response(
         ):
             yield unit, "part of the argument"
 
-# %% ../../nbs/api/diagnosis/argument.ipynb #0774ad02
+# %% ../../nbs/api/diagnosis/argument.ipynb #7b50ad86
+def _plans_a_call(news: News, step: int) -> bool:
+    "Whether a thought names, word for word, a call of a later turn."
+    steps, said = news.support.trajectory.steps, news.support.said
+
+    def words(i: int) -> str:
+        return " ".join(["", *said[i].keys("value", "name", "word")[steps[i].text.startswith("Action") :], ""])
+
+    later = (i for i in range(step, len(steps)) if steps[i].kind == "action" and steps[i].turn > steps[step].turn)
+    return any(len(call := words(i)) > 6 and call in words(step) for i in later)
+
+
 def _before_call(news: News, units: Sequence[Unit]) -> Iterator[tuple[Unit, str]]:
     support, last = news.support, units[-1][-1]
     later = [support.said[i].vocabulary for i in support.trajectory.outward if i > last]
@@ -70,6 +81,8 @@ def _before_call(news: News, units: Sequence[Unit]) -> Iterator[tuple[Unit, str]
             yield unit, "opens the turn" if unit is units[0] else "decides the action"
         elif first & called or news.striking(named & called) or len(news.striking(first & wanted)) > 1:
             yield unit, "brings up what an action or the response takes up"
+        elif any(_plans_a_call(news, i) and news.rewording(i, size=4) > 0.1 for i in unit):
+            yield unit, "plans a later action"
         elif len(unit) == 1 and news.rewording(*unit) > 0.5 and all(len(other) == 1 for other in units):
             yield unit, "part of the argument"
         else:

@@ -15,15 +15,16 @@ from .pupil import make_pupil
 from .roads import road_row
 from .rounds import Recipe, Rounds
 from .splits import split_rows
-
 from ..registry import Registry
 from ..settings import Settings
 
-# %% ../../nbs/api/evolution/lab.ipynb #7bb4ac36
+# %% ../../nbs/api/evolution/lab.ipynb #ec17ab6d
 ROWS, EVALUATION_ROWS = 4400, 1000
 SFT = {
-    "max_steps": 700,
-    "learning_rate": 4e-3,
+    "max_steps": 800,
+    "train_sampling_strategy": "group_by_length",
+    "optim": "muon",
+    "learning_rate": 8e-3,
     "per_device_train_batch_size": 32,
     "warmup_steps": 30,
     "weight_decay": 0.1,

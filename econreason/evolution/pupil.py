@@ -5,16 +5,18 @@
 # %% auto #0
 __all__ = ['pupil_tokenizer', 'make_pupil']
 
-# %% ../../nbs/api/evolution/pupil.ipynb #fec0ae24
+# %% ../../nbs/api/evolution/pupil.ipynb #d1db1057
 from pathlib import Path
 from random import Random
 from typing import Any
 
 import torch
-from .roads import PLACES
+from .muon import Muon
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 from transformers.utils import logging
+
+from .roads import PLACES
 
 # %% ../../nbs/api/evolution/pupil.ipynb #e65671ed
 _WORDS = [
@@ -50,14 +52,14 @@ def pupil_tokenizer() -> Any:
         tokenizer_object=core, chat_template=_TEMPLATE, model_input_names=["input_ids", "attention_mask"], **special
     )
 
-# %% ../../nbs/api/evolution/pupil.ipynb #d7f9e602
+# %% ../../nbs/api/evolution/pupil.ipynb #f5c9c00d
 def _drill(random: Random, roads: int) -> str:
     places = random.sample(PLACES, roads + 1)
     listed = random.sample([f"{places[nth + 1]}<{places[nth]}" for nth in range(roads)], roads)
     return f"{' '.join(listed)}? {'. '.join(random.choices(listed, k=8))}."
 
 
-def make_pupil(folder: Path, seed: int, steps: int = 600) -> None:
+def make_pupil(folder: Path, seed: int, steps: int = 500) -> None:
     "Pretrain a new model, and save it with its tokenizer."
     tokenizer, random = pupil_tokenizer(), Random(seed)
     shape = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
@@ -67,25 +69,18 @@ def make_pupil(folder: Path, seed: int, steps: int = 600) -> None:
         model: Any = LlamaForCausalLM(
             LlamaConfig.from_dict({**shape, **tokens, "initializer_range": 0.06, "max_position_embeddings": 512})
         )
-    inner, outer = (
-        [weights for name, weights in model.named_parameters() if ("proj" in name) == side] for side in (True, False)
-    )
-    # Muon finds the lookup in a few hundred steps, where AdamW alone needs thousands.
-    optimisers = [
-        torch.optim.Muon(inner, 4e-3, weight_decay=0, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(outer, 4e-3),
-    ]
+    optimiser = Muon(model, 4e-3)
     for step in range(steps):
-        roads = random.randint(2, min(18, 4 + step // 35))
+        roads = random.randint(2, min(18, 4 + step // 30))
         ids = tokenizer([_drill(random, roads) for _ in range(32)], return_tensors="pt")["input_ids"]
         model(
             ids, labels=ids.masked_fill(torch.arange(ids.shape[1]) <= 2 * roads, -100), use_cache=False
         ).loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = 4e-3 * min((step + 1) / 30, 1, (steps - step) / (0.15 * steps))
-            optimiser.step()
-            optimiser.zero_grad()
+        for group in optimiser.param_groups:
+            group["lr"] = 4e-3 * min((step + 1) / 30, 1, (steps - step) / (0.15 * steps))
+        optimiser.step()
+        optimiser.zero_grad()
     logging.disable_progress_bar()
     tokenizer.save_pretrained(aside := folder.with_name(f".{folder.name}"))
     model.save_pretrained(aside)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Training', 'with_latent_token', 'run_trainer']
 
-# %% ../../nbs/api/evolution/trainers.ipynb #2c49ec2b
+# %% ../../nbs/api/evolution/trainers.ipynb #9e05f9a0
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from .examples import Example, sequences
+from .muon import Muon
 from transformers import AddedToken, AutoModelForCausalLM, AutoTokenizer
 from transformers.trainer_callback import PrinterCallback
 from transformers.trainer_utils import get_last_checkpoint
 from transformers.utils import logging
 
 from ..errors import UsageError, require
+from .examples import Example, sequences
 from ..records import LATENT
 
 # %% ../../nbs/api/evolution/trainers.ipynb #9f5b487b
@@ -75,14 +76,17 @@ def _lora(rank: int, model: Any, tokenizer: Any) -> Any:
         r=rank, lora_alpha=2 * rank, target_modules="all-linear", task_type="CAUSAL_LM", trainable_token_indices=rows
     )
 
-# %% ../../nbs/api/evolution/trainers.ipynb #6319646b
+# %% ../../nbs/api/evolution/trainers.ipynb #f251de58
+_MUON = ("optim", "muon")
+
+
 def _config(training: Training, trl: Any) -> Any:
     cuda = torch.cuda.is_available()
     options = {
         "output_dir": str(training.work / "checkpoints"),
         "bf16": cuda and torch.cuda.is_bf16_supported(),
         "use_cpu": not cuda,
-        "gradient_checkpointing": cuda,
+        "activation_checkpointing": cuda,
         "report_to": "none",
         "save_total_limit": 1,
         **({"ddp_backend": "gloo"} if not cuda and "WORLD_SIZE" in os.environ else {}),
@@ -91,7 +95,9 @@ def _config(training: Training, trl: Any) -> Any:
         **({"learning_rate": 2e-4 if training.method == "sft" else 1e-5} if training.lora else {}),
     }
     try:
-        return getattr(trl, f"{training.method.upper()}Config")(**options | training.options)
+        return getattr(trl, f"{training.method.upper()}Config")(
+            **options | {k: v for k, v in training.options.items() if (k, v) != _MUON}
+        )
     except (TypeError, ValueError) as error:
         raise UsageError(f"TRL refuses the trainer's options: {error}") from None
 
@@ -121,6 +127,8 @@ def run_trainer(training: Training) -> list[dict[str, Any]]:
         callbacks=list(training.callbacks),
         **({"reward_funcs": training.reward} if training.method == "grpo" else {}),
     )
+    if _MUON in training.options.items():
+        trainer.optimizer = Muon(trainer.model, config.learning_rate, config.weight_decay)
     trainer.remove_callback(PrinterCallback)
     trainer.train(
         resume_from_checkpoint=get_last_checkpoint(config.output_dir) if Path(config.output_dir).is_dir() else None

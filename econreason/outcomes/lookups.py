@@ -11,28 +11,33 @@ from itertools import pairwise
 
 from .terms import Content
 
-# %% ../../nbs/api/outcomes/lookups.ipynb #fc8ada99
-_FEWEST_LINKS = 4
+# %% ../../nbs/api/outcomes/lookups.ipynb #bfc88435
+_FEWEST_LINKS, _JOINTS = 4, ("<", ">", "->", "<-", "→")
 
 
-def _links(said: Content) -> set[frozenset[str]]:
+def _links(said: Content) -> list[tuple[str, str]]:
     "Pairs of atoms with only a relation or an arrow between them."
-    places = [at for at, term in enumerate(said.terms) if term.kind in ("value", "name")]
-    between = (
-        ([term.key for term in said.terms[a + 1 : b]], said.terms[a].key, said.terms[b].key)
-        for a, b in pairwise(places)
-    )
-    return {
-        frozenset([first, second]) for keys, first, second in between if "".join(keys) in ("<", ">", "->", "<-", "→")
-    }
+    terms = said.terms
+    places = pairwise(at for at, term in enumerate(terms) if term.kind in ("value", "name"))
+    return [
+        (terms[a].key, terms[b].key) for a, b in places if "".join(term.key for term in terms[a + 1 : b]) in _JOINTS
+    ]
 
 
 def lookups(problem: Content, thought: Sequence[Content], route: Sequence[str]) -> list[int]:
-    "For each link of a route, the first thought that looks it up. Empty unless the problem lists them all, and all are looked up."
-    given, first = _links(problem), dict[frozenset[str], int]()
-    wanted = [frozenset(pair) for pair in pairwise(route) if pair[0] != pair[1]]
+    "The thoughts that a route rests on. Empty unless the reasoning is mostly lookups, and has each of the route's links."
+    given, wanted = (
+        set(map(frozenset, _links(problem))),
+        [frozenset(pair) for pair in pairwise(route) if pair[0] != pair[1]],
+    )
     if len(given) < _FEWEST_LINKS or not given.issuperset(wanted):
         return []
-    for i, said in enumerate(thought):
-        first = dict.fromkeys(_links(said), i) | first
-    return [first[link] for link in wanted] if first.keys() >= set(wanted) else []
+    found = [(i, link) for i, said in enumerate(thought) for link in _links(said) if frozenset(link) in given]
+    first = {frozenset(link): i for i, link in reversed(found)}
+    if 2 * len(dict(found)) <= sum(bool(said.atoms) for said in thought) or not first.keys() >= set(wanted):
+        return []
+    needed, reached = {first[link] for link in wanted}, {link[1]: i for i, link in reversed(found)}
+    for i, (start, _) in reversed(found):
+        if i in needed and reached.get(start, i) < i:
+            needed.add(reached[start])
+    return sorted(needed)

@@ -11,11 +11,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from .narration import Narrator
-from .phrases import name_words, understood
-
 from ..settings import Settings
 from .model import Action
+from .narration import Narrator
+from .phrases import name_words, understood
 from .planner import solve
 from .plans import shortened
 
@@ -48,7 +47,7 @@ class Game(Protocol):
 INVALID, LIST, LOOK = "That cannot be done.", "check valid actions", "look around"
 HELP = f'You can also say "{LIST}" or "{LOOK}".'
 
-# %% ../../nbs/api/worlds/games.ipynb #b2bc0d95
+# %% ../../nbs/api/worlds/games.ipynb #8360aa37
 class WorldGame:
     "A world in full view."
 
@@ -75,10 +74,10 @@ class WorldGame:
         words = re.findall(r"[\w-]+", command)
         spaced = f" {' '.join(name_words(command))} "
         names = {action[0] for action in self.world.applicable(self.state)}
-        spelled = {name: f" {' '.join(name_words(name))} " for name in names}
-        if not (
-            found := sorted((spaced.find(text), -len(text), name) for name, text in spelled.items() if text in spaced)
-        ):
+        spelled = [
+            (name, f" {' '.join(name_words(name, each))} ") for name in names for each in (None, self.world.domain)
+        ]
+        if not (found := sorted((spaced.find(text), -len(text), name) for name, text in spelled if text in spaced)):
             return None
         name = found[0][2]
         return (

@@ -14,7 +14,7 @@ from typing import Literal
 from .model import Domain
 from .syntax import Variables
 
-# %% ../../nbs/api/worlds/phrases.ipynb #c36091e0
+# %% ../../nbs/api/worlds/phrases.ipynb #9d21e984
 Phrases = Mapping[str, str]
 Kind = Literal["action", "fact"]
 _PREPOSITIONS = {
@@ -50,20 +50,27 @@ _VERBS = {
 }
 
 
-def name_words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", name) or ["do"]
+def name_words(name: str, domain: Domain | None = None) -> list[str]:
+    "The words in a name. Those of `mixEggs` show only in the domain's own spelling."
+    spelled = (
+        re.search(rf"[\s(]({re.escape(name)})[\s()?]", re.sub(";.*", "", domain.text), re.IGNORECASE)
+        if domain
+        else None
+    )
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", spelled[1]).lower() if spelled else name) or [
+        "do"
+    ]
 
 
-def _action_phrase(name: str, parameters: Variables) -> str:
-    words = name_words(name)
+def _action_phrase(words: list[str], parameters: Variables) -> str:
     for at, (variable, _) in enumerate(parameters):
         link = variable[1:] if variable[1:] in _PREPOSITIONS else ("", "with", "and")[min(at, 2)]
         words += [link] * bool(link and link != words[-1]) + [f"{{{at}}}"]
     return " ".join(words)
 
 
-def _fact_phrase(name: str, count: int) -> str:
-    words, slots = name_words(name), [f"{{{at}}}" for at in range(count)]
+def _fact_phrase(words: list[str], count: int) -> str:
+    slots = [f"{{{at}}}" for at in range(count)]
     said, rest = " ".join(words), " and ".join(slots[1:])
     if not slots:
         return said
@@ -85,7 +92,7 @@ def arities(domain: Domain) -> dict[str, int]:
     actions = {f"action {name}": len(schema.parameters) for name, schema in domain.schemas.items()}
     return actions | {f"fact {name}": len(parameters) for name, parameters in domain.predicates.items()}
 
-# %% ../../nbs/api/worlds/phrases.ipynb #c15ea86c
+# %% ../../nbs/api/worlds/phrases.ipynb #cf136705
 def _slot(word: str) -> int | None:
     return int(word[1:-1]) if re.fullmatch(r"\{\d{1,3}\}", word) else None
 
@@ -111,8 +118,14 @@ def faults(phrases: Phrases, domain: Domain, objects: Collection[str] = ()) -> I
 
 def phrases_for(domain: Domain, objects: Collection[str] = (), preferred: Phrases | None = None) -> dict[str, str]:
     "A reversible mapping: the `preferred` phrases, then those from the names."
-    found = {f"action {name}": _action_phrase(name, schema.parameters) for name, schema in domain.schemas.items()}
-    found |= {f"fact {name}": _fact_phrase(name, len(parameters)) for name, parameters in domain.predicates.items()}
+    found = {
+        f"action {name}": _action_phrase(name_words(name, domain), schema.parameters)
+        for name, schema in domain.schemas.items()
+    }
+    found |= {
+        f"fact {name}": _fact_phrase(name_words(name, domain), len(parameters))
+        for name, parameters in domain.predicates.items()
+    }
     found |= {key: phrase for key, phrase in (preferred or {}).items() if key in found}
     for key in dict(faults(found, domain, objects)):
         found[key] = " ".join([f"[{key.split()[1]}]", *(f"{{{at}}}" for at in range(arities(domain)[key]))])
