@@ -715,6 +715,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'econreason/models/writer.py'),
                                           'econreason.models.writer.Writer._mask': ( 'api/models/writer.html#writer._mask',
                                                                                      'econreason/models/writer.py'),
+                                          'econreason.models.writer.Writer._repeated': ( 'api/models/writer.html#writer._repeated',
+                                                                                         'econreason/models/writer.py'),
                                           'econreason.models.writer.Writer._reusable': ( 'api/models/writer.html#writer._reusable',
                                                                                          'econreason/models/writer.py'),
                                           'econreason.models.writer.Writer._vocabulary': ( 'api/models/writer.html#writer._vocabulary',

@@ -137,3 +137,14 @@ def test_a_silent_server_times_out():
         pytest.raises(UsageError, match="Timeout"),
     ):
         generate(CHAT, 1, 0)
+
+
+def test_reused_work_changes_no_reply():
+    from econreason.models.writer import Writer, load_writer
+
+    settings = Settings(generator=READER, max_new_tokens=8, temperature=0, dtype="float32")
+    writer, again = load_writer(settings), [*CHAT, {"role": "assistant", "content": "Paris."}, *CHAT]
+    chats = [CHAT, CHAT, again, [{"role": "user", "content": "What is the capital of Peru?"}]]
+    reused = [writer.write(chat, settings, 0, until=lambda _: False)[0] for chat in chats]
+    assert reused == [Writer(writer.host).write(chat, settings, 0)[0] for chat in chats]
+    assert reused == [text for text, _ in writer.write_many([writer.prompt(chat) for chat in chats], settings, 0)]

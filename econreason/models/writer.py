@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['Writer', 'load_writer']
 
-# %% ../../nbs/api/models/writer.ipynb #55993cc0
+# %% ../../nbs/api/models/writer.ipynb #bf7ce9d2
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,14 @@ from .generators import Chat
 from .reader import Reader
 from ..settings import Settings
 
-# %% ../../nbs/api/models/writer.ipynb #12570708
+# %% ../../nbs/api/models/writer.ipynb #bce1d198
 class Writer:
     "Writes with a model that is already loaded."
 
     def __init__(self, host: Reader) -> None:
         self.host = host
         self._ids: list[int] = []
+        self._reply: list[int] = []
         self._past: Any = None
 
     def prompt(self, chat: Chat) -> str:
@@ -70,6 +72,17 @@ class Writer:
             past.crop(shared - past.get_seq_length())
         return past if shared else None
 
+    def _repeated(self, ids: list[int]) -> list[int]:
+        "As much of the last reply as greedy decoding would write again. One pass checks it all."
+        past, guess = self._reusable(ids), self._reply[: self.host.context - len(ids) - 1]
+        fresh = (ids + guess)[0 if past is None else past.get_seq_length() :]
+        with torch.no_grad():
+            tokens = torch.tensor([fresh], device=self.host.device)
+            output = self.host.model(tokens, cache=past, use_cache=True, logits_to_keep=len(guess) + 1)
+        self._ids, self._past = ids + guess, output.get("cache")
+        pairs = zip(guess, output.logits[0].argmax(-1).tolist(), strict=False)
+        return [token for token, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+
     def write(
         self,
         chat: Chat,
@@ -101,21 +114,24 @@ class Writer:
 
         if until:
             options["stopping_criteria"] = [lambda so_far, *_, **__: until(tokenizer.decode(so_far[0, len(ids) :]))]
-        if samples == 1 and (past := self._reusable(ids)) is not None:
+        room = min(settings.max_new_tokens, self.host.context - len(ids))
+        head = self._repeated(ids)[: room - 1] if until and greedy and not pattern and self._reply else []
+        if samples == 1 and (past := self._reusable(ids + head)) is not None:
             options["cache"] = past
-        tokens = torch.tensor([ids], device=self.host.device)
+        tokens = torch.tensor([ids + head], device=self.host.device)
         with torch.random.fork_rng():
             torch.manual_seed(seed)
             output = self.host.model.generate(
                 tokens,
                 attention_mask=torch.ones_like(tokens),
-                max_new_tokens=min(settings.max_new_tokens, self.host.context - len(ids)),
+                max_new_tokens=room - len(head),
                 do_sample=not greedy,
                 return_dict_in_generate=True,
                 **options,
             )
         if samples == 1:
             self._ids, self._past = output.sequences[0].tolist(), output.get("cache")
+            self._reply = self._ids[len(ids) : -1] if until else self._reply
         replies = tokenizer.batch_decode(output.sequences[:, len(ids) :], skip_special_tokens=True)
         return list(replies) * (samples if greedy else 1)
 

@@ -9,14 +9,13 @@ __all__ = ['policy_for']
 from dataclasses import replace
 from random import Random
 
-from .episodes import Episode, Move, Policy, following, read_move
-from .games import Game
-
 from ..errors import UsageError
 from ..models.generators import load_generator
 from ..settings import Settings
+from .episodes import Episode, Move, Policy, following, read_move
+from .games import Game
 
-# %% ../../nbs/api/worlds/agents.ipynb #05f7f901
+# %% ../../nbs/api/worlds/agents.ipynb #8f1622c8
 def _finished(reply: str, thinking: bool) -> bool:
     thinking = (thinking or "<think>" in reply) and "</think>" not in reply
     whole_lines = reply.rpartition("\n")[0]
@@ -32,10 +31,14 @@ def _local(settings: Settings, episode: Episode, seed: int) -> str:
             raise UsageError(
                 f"the rules and the goal alone fill the {writer.host.context:,} tokens that {settings.generator} can see"
             )
-        del chat[2:4]
+        del chat[2 : 18 if len(chat) > 18 else 4]  # Several at once, so that the next turns can reuse this one's work.
     thinking = writer.prompt(chat).rstrip().endswith("<think>")
-    (reply,) = writer.write(chat, settings, seed, until=lambda so_far: _finished(so_far, thinking))
-    return "<think>" * thinking + reply
+    opening = "" if thinking else writer.write(chat, settings, seed, pattern="Action|Thought|<think>")[0]
+    opening += ":" * opening.isalpha()
+    (reply,) = writer.write(
+        chat, settings, seed, opening=opening, until=lambda text: _finished(opening + text, thinking)
+    )
+    return "<think>" * thinking + opening + reply
 
 
 def policy_for(agent: str, game: Game, settings: Settings, random: Random) -> Policy:
