@@ -76,10 +76,12 @@ def main() -> None:
         by_domain[row["domain"]].append(row)
     wins, chains = zip(*map(replayed, rows), strict=True)
     print(
-        f"{len(rows):,} trajectories from {len(by_domain)} domains, at most {max(map(len, by_domain.values()))} from one"
+        f"{len(rows):,} trajectories from {len(by_domain)} domains,",
+        f"at most {max(map(len, by_domain.values()))} from one",
     )
     print(
-        f"{len(set(map(renamed, rows))):,} different plans, {sum(wins):,} replay, {sum(chains) / len(rows):.1%} hold a chain"
+        f"{len(set(map(renamed, rows))):,} different plans, {sum(wins):,} replay,",
+        f"{sum(chains) / len(rows):.1%} hold a chain",
     )
     print("median length", median(len(row["world"]["plan"]) for row in rows))
     for stage in ("seed", "easier", "harder", "all"):

@@ -46,7 +46,12 @@ class Curve(TrainerCallback):
 
 
 def cut(rows: Sequence[Row], choose: Callable[[int, list[Row]], list[Row]]) -> list[Row]:
-    return unlabelled([row | {"reasoning": " ".join(each["text"] for each in choose(nth, row["labels"]))} for nth, row in enumerate(rows)])
+    return unlabelled(
+        [
+            row | {"reasoning": " ".join(each["text"] for each in choose(nth, row["labels"]))}
+            for nth, row in enumerate(rows)
+        ]
+    )
 
 
 def arms(rounds: Rounds, folder: Path) -> dict[str, list[Row]]:
@@ -72,7 +77,9 @@ def arms(rounds: Rounds, folder: Path) -> dict[str, list[Row]]:
         "curated": list(curated.rows()),
         "curated with <latent>": list(run("curate", raw, folder / "latent", with_probe, Registry(), False).rows()),
         "cut at random": cut(rows, at_random),
-        "cut by ground truth": cut(rows, lambda _, sentences: [each for each in sentences if each["label"] == "causal"]),
+        "cut by ground truth": cut(
+            rows, lambda _, sentences: [each for each in sentences if each["label"] == "causal"]
+        ),
         "no reasoning": cut(rows, lambda *_: []),
     }
 
@@ -80,7 +87,10 @@ def arms(rounds: Rounds, folder: Path) -> dict[str, list[Row]]:
 def length_penalty(completions: Sequence[Any], solution: Sequence[str], **_: Any) -> list[float]:
     "1 for a right answer, less 0.005 for each token of reasoning."
     parts = [parts_of(completion[0]["content"]) for completion in completions]
-    return [bool(answers_right(gold, said)) - 0.005 * len(TOKENIZER.tokenize(thought)) for (thought, said), gold in zip(parts, solution, strict=True)]
+    return [
+        bool(answers_right(gold, said)) - 0.005 * len(TOKENIZER.tokenize(thought))
+        for (thought, said), gold in zip(parts, solution, strict=True)
+    ]
 
 
 def main() -> None:
@@ -96,21 +106,31 @@ def main() -> None:
     models, results = {"after the loop": summary["model"]}, dict[str, Row]()
     for nth, (name, rows) in enumerate(arms(rounds, folder).items()):
         models[name], curve = str(folder / f"arm-{nth}"), folder / f"curve-{nth}.json"
-        econreason.train(rows, rounds.recipe.model, models[name], trainer=options, callbacks=[Curve(settings, curve)], seed=seed)
+        econreason.train(
+            rows, rounds.recipe.model, models[name], trainer=options, callbacks=[Curve(settings, curve)], seed=seed
+        )
         results[name] = {
             "curve": json.loads(curve.read_text()),
             "data_tokens": sum(len(TOKENIZER.tokenize(row["reasoning"])) for row in rows) / len(rows),
             "latent_rows": sum("<latent>" in row["reasoning"] for row in rows) / len(rows),
         }
-    grpo = {"max_steps": 150, "learning_rate": 2e-4, "per_device_train_batch_size": 64, "num_generations": 8, "disable_tqdm": True}
+    grpo = {
+        "max_steps": 150,
+        "learning_rate": 2e-4,
+        "per_device_train_batch_size": 64,
+        "num_generations": 8,
+        "disable_tqdm": True,
+    }
     raw = [each.source for each in rounds.splits.training]
     for name, reward in (("GRPO, length penalty", length_penalty), ("GRPO, economy reward", None)):
         models[name] = str(folder / f"grpo-{name.split()[1]}")
-        econreason.train(raw, models["raw"], models[name], method="grpo", reward=reward, trainer=grpo, seed=seed, max_new_tokens=128)
+        econreason.train(
+            raw, models["raw"], models[name], method="grpo", reward=reward, trainer=grpo, seed=seed, max_new_tokens=128
+        )
     tasks, larger = lab_rows("evaluation", 1000, seed), lab_rows("larger", 500, seed, lengths=(6, 7))
     for name, model in models.items():
         trial = Trial(Writer(Reader(model, dtype="float32")), settings, tasks)
-        found = {**trial.scores(), "larger": replace(trial, rows=larger).scores()["accuracy"]}
+        found: Row = {**trial.scores(), "larger": replace(trial, rows=larger).scores()["accuracy"]}
         found |= {"recovery": recovery(trial), "trap": trapped(trial)}
         found |= {"stops": forced_stops(trial)} if name in ("raw", "curated") or name.startswith("GRPO") else {}
         found |= {"exits": early_exits(trial)} if name == "raw" else {}

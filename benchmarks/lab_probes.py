@@ -33,14 +33,20 @@ class Trial:
         prompts = [f"{row['problem']}\n\n{prefix}" for row, prefix in zip(self.rows, prefixes, strict=True)]
         replies = self.writer.write_many(prompts, self.settings, self.settings.seed)
         parts = ((text.partition("</think>Answer:"), ended) for text, ended in replies)
-        return [(thought, ended and said.strip() == row["gold"]) for ((thought, _, said), ended), row in zip(parts, self.rows, strict=True)]
+        return [
+            (thought, ended and said.strip() == row["gold"])
+            for ((thought, _, said), ended), row in zip(parts, self.rows, strict=True)
+        ]
 
     @cached_property
     def free(self) -> list[tuple[str, bool]]:
         return self.continued([""] * len(self.rows))
 
     def scores(self) -> dict[str, float]:
-        return {"accuracy": fmean(right for _, right in self.free), "tokens": fmean(len(self.tokens(text)) for text, _ in self.free)}
+        return {
+            "accuracy": fmean(right for _, right in self.free),
+            "tokens": fmean(len(self.tokens(text)) for text, _ in self.free),
+        }
 
     @torch.inference_mode()
     def answers(self, cases: Sequence[tuple[int, Sequence[str]]]) -> list[tuple[bool, float]]:
@@ -51,7 +57,10 @@ class Trial:
             batch = host.tokenizer(texts[at : at + 250], padding=True, padding_side="left", return_tensors="pt")
             sure, best = host.model(**batch, logits_to_keep=1).logits[:, -1].softmax(-1).max(-1)
             golds = (self.rows[n]["gold"].split()[1] for n, _ in cases[at : at + 250])
-            found += [(host.tokenizer.decode(token) == gold, float(p)) for token, p, gold in zip(best, sure, golds, strict=True)]
+            found += [
+                (host.tokenizer.decode(token) == gold, float(p))
+                for token, p, gold in zip(best, sure, golds, strict=True)
+            ]
         return found
 
 
@@ -89,9 +98,15 @@ def forced_stops(trial: Trial) -> list[dict[str, float]]:
     found = []
     for budget in BUDGETS:
         whole = [trial.tokens(text) for text, _ in trial.free]
-        kept = [each if len(each) <= budget else each[: max([0, *(n + 1 for n in range(budget) if each[n] == ".")])] for each in whole]
+        kept = [
+            each if len(each) <= budget else each[: max([0, *(n + 1 for n in range(budget) if each[n] == ".")])]
+            for each in whole
+        ]
         forced = trial.answers(list(enumerate(kept)))
-        rights = (free if len(each) <= budget else right for each, (_, free), (right, _) in zip(whole, trial.free, forced, strict=True))
+        rights = (
+            free if len(each) <= budget else right
+            for each, (_, free), (right, _) in zip(whole, trial.free, forced, strict=True)
+        )
         found.append({"budget": budget, "tokens": fmean(map(len, kept)), "accuracy": fmean(rights)})
     return found
 
@@ -105,5 +120,11 @@ def early_exits(trial: Trial) -> list[dict[str, float]]:
     for confidence in CONFIDENCES:
         ends = {n: (len(tokens), right) for n, (tokens, (_, right)) in enumerate(zip(whole, trial.free, strict=True))}
         ends |= {n: (len(tokens), right) for (n, tokens), (right, sure) in reversed(tried) if sure >= confidence}
-        found.append({"confidence": confidence, "tokens": fmean(n for n, _ in ends.values()), "accuracy": fmean(r for _, r in ends.values())})
+        found.append(
+            {
+                "confidence": confidence,
+                "tokens": fmean(n for n, _ in ends.values()),
+                "accuracy": fmean(r for _, r in ends.values()),
+            }
+        )
     return found

@@ -21,14 +21,18 @@ from econreason.settings import Settings
 
 def train(given: argparse.Namespace, rows: list[Any], start: str, name: str) -> str:
     small = {"num_train_epochs": 1, "learning_rate": 3e-4, "lr_scheduler_type": "constant", "save_strategy": "no"}
-    options = {"per_device_train_batch_size": 1, "disable_tqdm": True} | ({"gradient_accumulation_steps": 8} if given.full else small)
+    options = {"per_device_train_batch_size": 1, "disable_tqdm": True} | (
+        {"gradient_accumulation_steps": 8} if given.full else small
+    )
     econreason.train(rows, start, given.out / name, trainer=options, lora=given.lora, workers=given.workers)
     return str(given.out / name)
 
 
 def both(given: argparse.Namespace, rows: list[Any], name: str, **settings: Any) -> dict[str, list[Any]]:
     "The rows that pass curation, before and after."
-    run = econreason.curate(rows, given.out / name, reader=given.model, workers=given.workers, progress=False, **settings)
+    run = econreason.curate(
+        rows, given.out / name, reader=given.model, workers=given.workers, progress=False, **settings
+    )
     print(name, run.summary["rows"], run.summary["tokens"], flush=True)
     passed = [line["row"] for line in run.lines() if line["status"] in ("kept", "compressed")]
     return {"raw": [rows[n] for n in passed], "curated": list(run.rows())}
@@ -42,13 +46,18 @@ def traces(given: argparse.Namespace) -> None:
     if not given.full:
         first, second = [each for each in first if sum(len(step.text) for step in each.steps) < 2600][:24], second[:24]
     arms = both(given, [each.source for each in first], "traces")
-    models = {"untuned": given.model} | {arm: train(given, data, given.model, f"traces-{arm}") for arm, data in arms.items()}
+    models = {"untuned": given.model} | {
+        arm: train(given, data, given.model, f"traces-{arm}") for arm, data in arms.items()
+    }
     for name, model in models.items():
         tried = attempts(model, second, Settings(max_new_tokens=8192 if given.full else 640, batch=24))
         (given.out / f"traces-{name}.jsonl").write_text("".join(json.dumps(each.row) + "\n" for each in tried))
         right, finished = sum(each.right for each in tried), sum(each.finished for each in tried)
         shares = f"finished {finished} {interval(finished, len(tried))}, right {right} {interval(right, len(tried))}"
-        print(f"{name}: of {len(tried)}, {shares}; {fmean(each.tokens for each in tried):.0f} reasoning tokens", flush=True)
+        print(
+            f"{name}: of {len(tried)}, {shares}; {fmean(each.tokens for each in tried):.0f} reasoning tokens",
+            flush=True,
+        )
 
 
 def worlds(given: argparse.Namespace) -> None:
@@ -60,8 +69,14 @@ def worlds(given: argparse.Namespace) -> None:
     small: dict[str, Any] = {} if given.full else {"limit": 1, "turns": 10, "max_new_tokens": 80}
 
     def score(model: str, suite: str, name: str) -> tuple[float, ...]:
-        found = econreason.worlds_evaluate(suite, model, given.out / f"played-{name}", temperature=0, progress=False, **small)
-        print(name, {key: found[key] for key in ("episodes", "success", "progress", "grounding", "reasoning_tokens")}, flush=True)
+        found = econreason.worlds_evaluate(
+            suite, model, given.out / f"played-{name}", temperature=0, progress=False, **small
+        )
+        print(
+            name,
+            {key: found[key] for key in ("episodes", "success", "progress", "grounding", "reasoning_tokens")},
+            flush=True,
+        )
         return found["success"], found["progress"], found["grounding"]
 
     babyai = "babyai" if given.full else "babyai:GoToObj,babyai:GoToLocal,babyai:PickupLoc"

@@ -81,7 +81,7 @@ def plugins(files: Files = ()) -> list[Plugin]:
     registry = Registry(files)
     return [plugin for kind in HOOKS for plugin in registry.all(kind)]
 
-# %% ../nbs/api/api.ipynb #4dc8a069
+# %% ../nbs/api/api.ipynb #f37a0c45
 def worlds_import(source: Source, out: str | Path) -> dict[str, Any]:
     "Add the PDDL domains and problems in a folder, a file or a dataset to the library `out`."
     from econreason.worlds.stocking import import_worlds
@@ -141,7 +141,7 @@ def worlds_trajectories(
     progress: bool = True,
     **settings: Any,
 ) -> dict[str, Any]:
-    "Write a library's tasks to the JSONL file `out`, as `actions`, with `reasoning`, or as a `rollout` of the `generator`."
+    "Write a library's tasks to the JSONL file `out`, in the mode `actions`, `reasoning` or `rollout`."
     from econreason.worlds.trajectories import write_trajectories
 
     return write_trajectories(Path(library), Path(out), mode, phrases, load_settings(config, **settings), progress)
@@ -162,7 +162,7 @@ def worlds_evaluate(
 
     return evaluate(str(suite), str(agent), Path(out), only, load_settings(config, **settings), progress)
 
-# %% ../nbs/api/api.ipynb #4ae6b89c
+# %% ../nbs/api/api.ipynb #0d2c3562
 def probe(
     source: Source, out: str | Path, *, plugins: Files = (), config: str | Path | None = None, **settings: Any
 ) -> dict[str, Any]:
@@ -188,7 +188,6 @@ def train(
 ) -> dict[str, Any]:
     "SFT, DPO or GRPO with TRL, whose config gets the `trainer` options. Gives what `train.json` holds."
     from econreason.evolution import training
-
     from econreason.runs.outputs import Run
 
     source, chosen = data.folder if isinstance(data, Run) else data, load_settings(config, **settings)
@@ -216,7 +215,7 @@ def evolve(
     progress: bool = True,
     **settings: Any,
 ) -> dict[str, Any]:
-    "Stage 3: rounds of curating and training, on a source and a model or in the `lab`. Gives what `summary.json` holds."
+    "Stage 3: the loop, on a source and a model or in the `lab`. Gives what `summary.json` holds."
     if (
         (source is None or model is None)
         if not lab
@@ -228,7 +227,6 @@ def evolve(
     from econreason.evolution.lab import lab_rounds
     from econreason.evolution.rounds import Recipe, Rounds
     from econreason.evolution.splits import split_rows
-
     from econreason.runs.state import open_state
 
     started, chosen, registry, options = (

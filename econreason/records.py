@@ -137,7 +137,7 @@ class Diagnosis:
         # Without these classes MathJax would typeset, and so alter, the user's text.
         return f'<div class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap">{"".join(parts)}</div>'
 
-# %% ../nbs/api/records.ipynb #721ac9fb
+# %% ../nbs/api/records.ipynb #8a2cc53a
 Status = Literal["kept", "compressed", "gated", "incorrect", "rejected"]
 PASSED: tuple[Status, ...] = ("kept", "compressed")
 LATENT = "<latent>"
@@ -162,7 +162,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Revision:
-    "What replay found: the steps of useless turns, each with the reason, and the text of observations that then change."
+    "What replay found: the steps of useless turns, each with the reason, and the observations that then change."
 
     dropped: Mapping[int, str] = field(default_factory=dict)
     observations: Mapping[int, str] = field(default_factory=dict)

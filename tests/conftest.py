@@ -101,3 +101,12 @@ def reasoned(library, tmp_path_factory):
     file = tmp_path_factory.mktemp("reasoned") / "trajectories.jsonl"
     econreason.worlds_trajectories(library, file, mode="reasoning", progress=False)
     return file
+
+
+@pytest.fixture(scope="session")
+def pupil(tmp_path_factory):
+    "The lab's model, after a few steps of its drill."
+    from econreason.evolution.pupil import make_pupil
+
+    make_pupil(folder := tmp_path_factory.mktemp("pupil") / "pupil", seed=0, steps=10)
+    return folder

@@ -135,9 +135,10 @@ def test_a_household_shows_only_what_is_near(data):
 
 
 HOME = """(define (problem home) (:domain alfred)
-  (:objects agent1 - agent Mug_bar_1 - object MugType - otype Desk_bar_1 Shelf_bar_1 - receptacle DeskType ShelfType - rtype
-    loc_bar_0 loc_bar_1 loc_bar_2 - location)
-  (:init (atLocation agent1 loc_bar_0) (receptacleAtLocation Desk_bar_1 loc_bar_1) (receptacleAtLocation Shelf_bar_1 loc_bar_2)
+  (:objects agent1 - agent Mug_bar_1 - object MugType - otype Desk_bar_1 Shelf_bar_1 - receptacle
+    DeskType ShelfType - rtype loc_bar_0 loc_bar_1 loc_bar_2 - location)
+  (:init (atLocation agent1 loc_bar_0) (receptacleAtLocation Desk_bar_1 loc_bar_1)
+    (receptacleAtLocation Shelf_bar_1 loc_bar_2)
     (receptacleType Desk_bar_1 DeskType) (receptacleType Shelf_bar_1 ShelfType) (objectType Mug_bar_1 MugType)
     (canContain ShelfType MugType) (canContain DeskType MugType) (pickupable Mug_bar_1)
     (inReceptacle Mug_bar_1 Desk_bar_1) (objectAtLocation Mug_bar_1 loc_bar_1))

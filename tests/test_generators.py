@@ -148,3 +148,37 @@ def test_reused_work_changes_no_reply():
     reused = [writer.write(chat, settings, 0, until=lambda _: False)[0] for chat in chats]
     assert reused == [Writer(writer.host).write(chat, settings, 0)[0] for chat in chats]
     assert reused == [text for text, _ in writer.write_many([writer.prompt(chat) for chat in chats], settings, 0)]
+
+
+def test_a_server_writes_worlds_and_its_mistakes_go_back_to_it(server, tmp_path):
+    options = {"generator": READER, "server": server, "repairs": 1, "max_new_tokens": 8, "progress": False}
+    result = econreason.worlds_generate([{"text": "How do I wash a car?"}], tmp_path, count=1, **options)
+    assert result["refused"] == {"malformed": 1}
+    assert len(json.loads((tmp_path / "attempts.jsonl").read_text())["refusals"]) == 2
+
+
+def test_a_repaired_domain_and_a_models_tasks_enter_the_library(tmp_path, monkeypatch):
+    "No model that runs here writes PDDL unaided, so the faults and their mending are scripted."
+    from econreason.models import generators
+    from econreason.worlds.classics import GRIPPER, classic
+    from econreason.worlds.library import Library
+    from econreason.worlds.model import problem_text
+
+    one, two, three = (problem_text((world := classic("gripper", size, 1)).problem, world.domain) for size in (1, 2, 3))
+    broken = GRIPPER.replace("(free ?with))\n", "(idle ?with))\n")
+    replies, asked = iter(["Setting: A robot.", f"```\n{broken}```", GRIPPER, three, three, two, three, three]), []
+
+    def scripted(settings, chat, *_):
+        asked.append(chat[-1]["content"])
+        return [next(replies, one)]
+
+    monkeypatch.setattr(generators, "_served", scripted)
+    options = {"generator": "any", "server": "http://127.0.0.1:9/v1", "repairs": 1, "progress": False}
+    assert econreason.worlds_generate([{"text": "Robots"}], tmp_path, count=1, **options)["repaired"] == 1
+    assert "uses idle, which is not declared" in asked[2]
+    econreason.worlds_tasks(tmp_path, tasks=1, **options)
+    assert "not easier" in asked[5]
+    assert [(task.stage, task.proposer) for task in Library(tmp_path).entries()[0].tasks] == [
+        ("seed", "model"),
+        ("easier", "model"),
+    ]

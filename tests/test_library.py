@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import suppress
 
 import pytest
 from conftest import READER, ROOT, cli, read_rows
@@ -18,7 +19,8 @@ from econreason.worlds.plans import signature
 from econreason.worlds.simulation import World
 
 HANOI = """(define (domain towers) (:predicates (top ?a) (on ?a ?b) (fits ?a ?b))
-  (:action shift :parameters (?ring ?from ?to) :precondition (and (top ?ring) (top ?to) (on ?ring ?from) (fits ?ring ?to))
+  (:action shift :parameters (?ring ?from ?to)
+    :precondition (and (top ?ring) (top ?to) (on ?ring ?from) (fits ?ring ?to))
     :effect (and (top ?from) (on ?ring ?to) (not (top ?to)) (not (on ?ring ?from)))))"""
 
 
@@ -136,7 +138,11 @@ def test_a_small_model_writes_a_world_tasks_phrases_and_rollouts(tmp_path):
     assert first == econreason.worlds_generate(corpus, tmp_path / "made", count=1, **options)
 
     econreason.worlds_import([{"pddl": GRIPPER}], tmp_path / "library")
-    econreason.worlds_tasks(tmp_path / "library", tasks=1, progress=False)
+    with suppress(UsageError):  # So small a model may have no task accepted.
+        econreason.worlds_tasks(tmp_path / "library", tasks=1, **options)
+    index = Library(tmp_path / "library").entries()[0].index
+    assert (index["tasks"] or index["refused"]) and "malformed" not in index["refused"]
+    econreason.worlds_tasks(tmp_path / "library", tasks=1, again=True, progress=False)
     econreason.worlds_trajectories(
         tmp_path / "library",
         tmp_path / "t.jsonl",

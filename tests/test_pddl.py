@@ -85,7 +85,8 @@ def test_malformed_pddl_names_the_file_and_the_cause(answer, file, old, new, cau
 
 
 def test_derived_predicates_quantifiers_and_conditional_effects(answer):
-    domain = """(define (domain pipes) (:types tank) (:predicates (pipe ?a ?b) (open ?a) (spring ?a) (wet ?a) (dry ?a) (marked ?a))
+    domain = """(define (domain pipes) (:types tank)
+      (:predicates (pipe ?a ?b) (open ?a) (spring ?a) (wet ?a) (dry ?a) (marked ?a))
       (:derived (dry ?a - tank) (not (wet ?a)))
       (:derived (wet ?b - tank) (or (spring ?b) (exists (?a - tank) (and (wet ?a) (open ?a) (pipe ?a ?b)))))
       (:action open :parameters (?a - tank) :precondition (wet ?a) :effect (open ?a))
@@ -96,7 +97,8 @@ def test_derived_predicates_quantifiers_and_conditional_effects(answer):
 
 
 def test_costs_count_only_under_a_metric(answer):
-    domain = """(define (domain roads) (:predicates (at ?a) (road ?a ?b)) (:functions (toll ?a ?b) (total-cost) - number)
+    domain = """(define (domain roads) (:predicates (at ?a) (road ?a ?b))
+      (:functions (toll ?a ?b) (total-cost) - number)
       (:action drive :parameters (?a ?b) :precondition (and (at ?a) (road ?a ?b))
         :effect (and (at ?b) (not (at ?a)) (increase (total-cost) (toll ?a ?b)))))"""
     problem = """(define (problem p) (:domain roads) (:objects a b c) (:init (at a) (road a b) (road b c) (road a c)

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from .options import Config, Generator, Others, Seed, Server, Workers, given, option, printable
 
 from .. import api
+from .options import Config, Generator, Others, Seed, Server, Workers, given, option, printable
 from ..errors import UsageError
 
-# %% ../../nbs/api/commands/worlds.ipynb #e84df79b
+# %% ../../nbs/api/commands/worlds.ipynb #9dc2a225
 app = typer.Typer(help="Generate planning worlds and trajectories, and evaluate agents in them.", no_args_is_help=True)
 
 _Library = Annotated[Path, typer.Argument(metavar="LIBRARY", help="The folder of a world library.")]
@@ -75,7 +75,7 @@ def tasks(
     config: Config = None,
     others: Others = None,
 ) -> None:
-    "Make ten tasks for each world, and evolve them towards easier and harder. Needs no model, but --generator names one."
+    "Make ten tasks for each world, and evolve them towards easier and harder. --generator is optional."
     result = api.worlds_tasks(**given(**locals()))
     print(f"worlds      {result['worlds_with_tasks']:,} of {result['worlds']:,} have tasks")
     if result["reused"]:
@@ -136,7 +136,8 @@ def trajectories(
     result = api.worlds_trajectories(**given(**locals()))
     print(f"wrote       {result['trajectories']:,} trajectories from {result['worlds']:,} worlds to {out}")
     print(
-        f"left out    {result['repeated_plans']:,} repeated plans, {result['worlds_without_tasks']:,} worlds that wait for worlds tasks"
+        f"left out    {result['repeated_plans']:,} repeated plans, "
+        f"{result['worlds_without_tasks']:,} worlds that wait for worlds tasks"
     )
 
 

@@ -10,12 +10,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
-from ..outcomes.latent import holds_latent
 from numpy.typing import ArrayLike, NDArray
 
 from .cuts import cuts
 from ..diagnosis.economy import economy
 from ..models.context import Context
+from ..outcomes.latent import holds_latent
 from ..outcomes.verification import Outcome, completion
 from ..records import Curation, Diagnosis, Edit
 

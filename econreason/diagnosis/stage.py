@@ -11,11 +11,10 @@ from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
-from ..outcomes.latent import replaceable
-
 from .grading import grade
 from .news import News
 from ..models.context import Context
+from ..outcomes.latent import replaceable
 from ..outcomes.support import support_of
 from ..outcomes.verification import checked, verify
 from ..records import COLOURS, Diagnosis, Finding, Trajectory

@@ -12,11 +12,10 @@ from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
+from ..errors import UsageError
 from .rounds import Rounds
 from .steering import Bar, Signs, fell, next_bar
 from ..report.rounds import Round, front, rounds_page
-
-from ..errors import UsageError
 from ..runs.fingerprints import digest
 from ..runs.job import check_plugins
 from ..runs.outputs import publishing

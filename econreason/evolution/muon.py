@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-# %% ../../nbs/api/evolution/muon.ipynb #1c1ebb3d
+# %% ../../nbs/api/evolution/muon.ipynb #24ae48aa
 def _orthogonal(matrix: torch.Tensor) -> torch.Tensor:
     "Five Newton-Schulz steps, with the coefficients from Keller Jordan's Muon."
     if matrix.shape[0] > matrix.shape[1]:
@@ -31,7 +31,8 @@ class Muon(torch.optim.AdamW):
         inner, rest = (
             [each for each in learning if (each.ndim == 2 and id(each) not in outer) == side] for side in (True, False)
         )
-        super().__init__([{"params": inner}, {"params": rest, "weight_decay": 0.0}], lr, weight_decay=weight_decay)
+        groups: list[dict[str, Any]] = [{"params": inner}, {"params": rest, "weight_decay": 0.0}]
+        super().__init__(groups, lr, weight_decay=weight_decay)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:

@@ -11,11 +11,11 @@ from random import Random
 from typing import Any
 
 import torch
-from .muon import Muon
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 from transformers.utils import logging
 
+from .muon import Muon
 from .roads import PLACES
 
 # %% ../../nbs/api/evolution/pupil.ipynb #e65671ed

@@ -19,7 +19,10 @@ from ..outcomes.checking import answers_right
 from ..outcomes.support import Support
 from ..records import Step, Trajectory
 
-# %% ../../nbs/api/evolution/reward.ipynb #031c4967
+# %% ../../nbs/api/evolution/reward.ipynb #b5cd2b16
+_CONSTANTS = {*map(str, [*range(13), 24, 30, 52, 60, 100, 180, 360, 365, 1000]), "0.5", "0.25"}
+
+
 def parts_of(completion: str) -> tuple[str, str]:
     "The reasoning and the response. Reasoning that is never closed leaves no response."
     try:
@@ -43,11 +46,15 @@ def economy_score(problem: str, completion: str, gold: str) -> float:
     support = Support(Trajectory(problem, (*(Step("thought", text) for text in thoughts), Step("response", response))))
     if not support.calculated and not support.lookups:
         return 0.25 if support.guessed or len(support.answer) > 1 or len(reasoning.split()) < 5 else 0.5
+    needed = support.close([])
+    values = {key for i in needed for key in support.said[i].values if support.derived(key)}
+    if any(not support.workings(key) and key not in _CONSTANTS for key in values):
+        return 0.5
     credit = sum(
         min(160, len(thoughts[i]))
         * len(support.said[i].vocabulary)
         / max(1, len(support.said[i].keys("value", "name", "word")))
-        for i in support.close([])
+        for i in needed
     )
     return 0.5 + 0.5 * credit / sum(map(len, thoughts))
 

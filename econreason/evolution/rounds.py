@@ -21,13 +21,12 @@ from .splits import Splits, checkable
 from .steering import Bar
 from .synthesis import Synthesis
 from .training import train
-from ..report.rounds import Round, interval
-
 from ..formats.templates import Template
 from ..models.context import Context
 from ..outcomes.verification import checked
 from ..records import PASSED, Diagnosis
 from ..registry import Registry
+from ..report.rounds import Round, interval
 from ..runs.export import curated_rows
 from ..runs.job import Command, run
 from ..runs.lines import encoded, from_line
@@ -35,7 +34,7 @@ from ..runs.outputs import Run
 from ..runs.revisions import narrowed
 from ..settings import Settings
 
-# %% ../../nbs/api/evolution/rounds.ipynb #0126aa23
+# %% ../../nbs/api/evolution/rounds.ipynb #efd6f241
 _FIELDS = dict.fromkeys(("problem", "trace", "response", "gold", "success", "domain", "difficulty_column"), "")
 
 
@@ -50,7 +49,7 @@ class Recipe:
 
     @classmethod
     def shared(cls, model: str, lora: int, options: Mapping[str, Any]) -> "Recipe":
-        "DPO takes SFT's options for the hardware and the length of the run, but keeps its own, far lower, learning rate."
+        "DPO takes SFT's options for the hardware, but keeps its own, far lower, learning rate."
         wanted = (
             "per_device_",
             "gradient_",
@@ -181,7 +180,7 @@ class Rounds:
             "economy_data": curated.summary["economy"]["after"],
             "economy_model": own.summary["economy"]["before"] if own else None,
             "accuracy": round(right / len(measured), 4),
-            "interval": interval(right, len(measured)),
+            "interval": list(interval(right, len(measured))),
             "tokens": round(fmean(each.tokens for each in measured), 2),
             "finished": round(fmean(each.finished for each in measured), 4),
             "rows": curated.summary["rows"],

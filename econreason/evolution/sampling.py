@@ -14,7 +14,6 @@ from typing import Any
 
 from .reward import parts_of
 from .splits import has_world
-
 from ..formats.chats import chat, tools_of
 from ..formats.templates import Template
 from ..models.writer import load_writer

@@ -19,7 +19,7 @@ from ..runs.fingerprints import digest
 from ..runs.intake import trajectories
 from ..settings import Settings
 
-# %% ../../nbs/api/evolution/splits.ipynb #115e121d
+# %% ../../nbs/api/evolution/splits.ipynb #36e7cc64
 @dataclass(frozen=True)
 class Splits:
     "`hard` says of each tuning problem whether it is in the harder half."
@@ -59,7 +59,7 @@ def _harder_half(rows: list[Trajectory], settings: Settings) -> list[bool]:
 
 
 def split_rows(source: Source, evaluation: Source | None, settings: Settings, registry: Registry) -> Splits:
-    "Hold out a tenth of the problems, or `held_out` if that is fewer, for tuning; and as many for evaluation unless a file is given."
+    "Hold out a tenth of the problems, up to `held_out`, for tuning; and as many for evaluation if none are given."
     rows, unreadable = _read(source, settings, registry)
     given = (
         {}

@@ -10,9 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from .examples import Example
-
 from ..errors import RowError
+from .examples import Example
 from ..formats.chats import tools_of
 from ..formats.editing import blocks, edited
 from ..formats.templates import Template

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from .muon import Muon
 from transformers import AddedToken, AutoModelForCausalLM, AutoTokenizer
 from transformers.trainer_callback import PrinterCallback
 from transformers.trainer_utils import get_last_checkpoint
@@ -21,6 +20,7 @@ from transformers.utils import logging
 
 from ..errors import UsageError, require
 from .examples import Example, sequences
+from .muon import Muon
 from ..records import LATENT
 
 # %% ../../nbs/api/evolution/trainers.ipynb #9f5b487b
@@ -76,7 +76,7 @@ def _lora(rank: int, model: Any, tokenizer: Any) -> Any:
         r=rank, lora_alpha=2 * rank, target_modules="all-linear", task_type="CAUSAL_LM", trainable_token_indices=rows
     )
 
-# %% ../../nbs/api/evolution/trainers.ipynb #f251de58
+# %% ../../nbs/api/evolution/trainers.ipynb #1666a432
 _MUON = ("optim", "muon")
 
 
@@ -116,8 +116,9 @@ def run_trainer(training: Training) -> list[dict[str, Any]]:
         )
         if longest > (context := getattr(model.config.get_text_config(), "max_position_embeddings", longest)):
             raise UsageError(
-                f"an example has {longest:,} tokens, and the model sees {context:,}; export with --max-length and train on that file"
+                f"an example has {longest:,} tokens, and the model sees {context:,}; train on an export with --max-length"
             )
+    bias = getattr(model.get_output_embeddings(), "bias", None)
     trainer = getattr(trl, f"{training.method.upper()}Trainer")(
         model=model,
         args=config,
@@ -127,6 +128,8 @@ def run_trainer(training: Training) -> list[dict[str, Any]]:
         callbacks=list(training.callbacks),
         **({"reward_funcs": training.reward} if training.method == "grpo" else {}),
     )
+    if not hasattr(head := model.get_output_embeddings(), "bias"):
+        head.bias = bias  # TRL reads it, and PEFT's wrapper for single tokens hides it.
     if _MUON in training.options.items():
         trainer.optimizer = Muon(trainer.model, config.learning_rate, config.weight_decay)
     trainer.remove_callback(PrinterCallback)

@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
+
+from ..errors import UsageError, require
 from .examples import COLUMNS, load_examples
 from .reward import economy_reward
 from .trainers import Training, run_trainer, with_latent_token
-
-from ..errors import UsageError, require
 from ..formats.sources import Source
 from ..formats.templates import Template
 from ..models.context import unload_models

@@ -48,7 +48,7 @@ def edited(steps: Sequence[Step], removed: Collection[int]) -> list[str]:
                     texts[previous] = texts[previous].rstrip() + gap
     return texts
 
-# %% ../../nbs/api/formats/editing.ipynb #8aa45f98
+# %% ../../nbs/api/formats/editing.ipynb #004d42b3
 def _veil(text: str, mark: str) -> str:
     return text[: len(text) - len(text.lstrip())] + mark + _gap(text)
 
@@ -91,7 +91,7 @@ def rewrite(
     observations: Mapping[int, str] | None = None,
     latent: Collection[int] = (),
 ) -> Any:
-    "The source row in its own shape, with the reasoning cut. A removed action or observation takes its message with it."
+    "The source row in its own shape, with the cuts made. A removed action or observation takes its message along."
     steps = trajectory.steps
     texts = (dict(enumerate(edited(veiled(trajectory, latent).steps, removed))) | dict(observations or {})).items()
     gone = {place.path[:-1]: place for i in removed if steps[i].kind != "thought" for place in steps[i].places}

@@ -17,7 +17,7 @@ from ..errors import UsageError
 from .reader import Reader
 from .reading import Reading, Span, touching
 
-# %% ../../nbs/api/models/states.ipynb #18af2bd1
+# %% ../../nbs/api/models/states.ipynb #99efac41
 @contextmanager
 def _halfway(reader: Reader, visit: Callable[[torch.Tensor], None]) -> Iterator[None]:
     depth = reader.model.config.get_text_config().num_hidden_layers
@@ -33,7 +33,7 @@ def _halfway(reader: Reader, visit: Callable[[torch.Tensor], None]) -> Iterator[
 
 
 def step_states(reader: Reader, text: str, spans: Sequence[Span]) -> torch.Tensor:
-    "The state before each span and the state at its last token, as `[spans, 2, width]`. Spans past the window are left out."
+    "The state before each span and at its last token, as `[spans, 2, width]`, for the spans in the window."
     ids, offsets = reader.encode(text)
     places = [
         (each.start - 1, each.stop - 1)

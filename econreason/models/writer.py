@@ -21,7 +21,7 @@ from .generators import Chat
 from .reader import Reader
 from ..settings import Settings
 
-# %% ../../nbs/api/models/writer.ipynb #bce1d198
+# %% ../../nbs/api/models/writer.ipynb #c02a8cbb
 class Writer:
     "Writes with a model that is already loaded."
 
@@ -97,7 +97,7 @@ class Writer:
     ) -> list[str]:
         """Replies that go on from `opening`. They are empty if the model cannot see the whole prompt.
 
-        For a single sample: it matches `pattern` and not `avoid`, which are regular expressions, and ends once `until` holds.
+        For a single sample: it matches `pattern` and not `avoid`, as regular expressions, and ends once `until` holds.
         """
         ids, tokenizer = self.encode(chat, opening), self.host.tokenizer
         if len(ids) >= self.host.context:

@@ -15,9 +15,9 @@ from .likelihood import carried, likelihood
 from .support import support_of
 from ..records import Trajectory
 
-# %% ../../nbs/api/outcomes/latent.ipynb #0b59b713
+# %% ../../nbs/api/outcomes/latent.ipynb #49d8513c
 def holds_latent(trajectory: Trajectory, removed: Collection[int], latent: Collection[int], context: Context) -> bool:
-    "Whether the reader still predicts what is carried, without the `removed` steps and with predictions for the `latent` ones."
+    "Whether the reader still predicts what is carried, with the probe's states for the `latent` steps."
     from econreason.models.probe import load_probe
     from econreason.models.states import read_patched
 

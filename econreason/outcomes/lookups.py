@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from .terms import Content
 
-# %% ../../nbs/api/outcomes/lookups.ipynb #bfc88435
+# %% ../../nbs/api/outcomes/lookups.ipynb #53b7db4a
 _FEWEST_LINKS, _JOINTS = 4, ("<", ">", "->", "<-", "→")
 
 
@@ -25,7 +25,7 @@ def _links(said: Content) -> list[tuple[str, str]]:
 
 
 def lookups(problem: Content, thought: Sequence[Content], route: Sequence[str]) -> list[int]:
-    "The thoughts that a route rests on. Empty unless the reasoning is mostly lookups, and has each of the route's links."
+    "The thoughts that a route rests on. Empty unless the reasoning is mostly lookups, and has each link."
     given, wanted = (
         set(map(frozenset, _links(problem))),
         [frozenset(pair) for pair in pairwise(route) if pair[0] != pair[1]],

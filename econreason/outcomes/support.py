@@ -14,13 +14,12 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
 
-from .lookups import lookups
-
 from ..formats.editing import blocks
 from ..formats.splitting import split
 from .answers import final_response, stated_answer
 from .claims import FENCED, calculation, code_lines, corrections, equation
 from .cohesion import doubts, ties
+from .lookups import lookups
 from .terms import Content, content
 from .working import REACH, Working, working
 from ..records import Trajectory

@@ -19,7 +19,7 @@ from ..registry import Plugin, Registry
 from .fingerprints import digest
 from .revisions import revised
 
-# %% ../../nbs/api/runs/intake.ipynb #38446371
+# %% ../../nbs/api/runs/intake.ipynb #780b2982
 def trajectories(rows: Iterable[Any], layout: Layout, registry: Registry) -> Iterator[tuple[Trajectory, str | None]]:
     "Each row's trajectory, or an empty one and the reason. If no row at all can be read, that is the user's error."
     first_reason, any_read = None, False
@@ -35,7 +35,7 @@ def trajectories(rows: Iterable[Any], layout: Layout, registry: Registry) -> Ite
 
 @dataclass(frozen=True)
 class Entry:
-    "A row as the stages see it. One with a `status` is already settled, and needs no model. `whole` has the dropped turns too."
+    "A row as the stages see it. One with a `status` is settled, and needs no model. `whole` has the dropped turns."
 
     trajectory: Trajectory
     right: bool | None = None

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from ..models.probe import fit_probe, save_probe
-from ..models.states import step_states
 
 from ..errors import UsageError
 from ..formats.sources import Source, open_source
 from ..models.context import Context
 from ..models.passage import passage
+from ..models.probe import fit_probe, save_probe
+from ..models.states import step_states
 from ..registry import Registry
 from .intake import trajectories
 from .outputs import claim, publishing

@@ -15,7 +15,7 @@ from ..settings import Settings
 from .episodes import Episode, Move, Policy, following, read_move
 from .games import Game
 
-# %% ../../nbs/api/worlds/agents.ipynb #8f1622c8
+# %% ../../nbs/api/worlds/agents.ipynb #4c9916a6
 def _finished(reply: str, thinking: bool) -> bool:
     thinking = (thinking or "<think>" in reply) and "</think>" not in reply
     whole_lines = reply.rpartition("\n")[0]
@@ -29,7 +29,7 @@ def _local(settings: Settings, episode: Episode, seed: int) -> str:
     while len(writer.encode(chat)) + min(settings.max_new_tokens, writer.host.context // 4) > writer.host.context:
         if len(chat) == 2:
             raise UsageError(
-                f"the rules and the goal alone fill the {writer.host.context:,} tokens that {settings.generator} can see"
+                f"the rules alone fill the {writer.host.context:,} tokens that {settings.generator} can see"
             )
         del chat[2 : 18 if len(chat) > 18 else 4]  # Several at once, so that the next turns can reuse this one's work.
     thinking = writer.prompt(chat).rstrip().endswith("<think>")

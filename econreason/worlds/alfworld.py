@@ -11,10 +11,9 @@ import io
 from pathlib import Path
 from typing import Any
 
-from .games import LIST, Feedback
-
 from ..errors import UsageError, require
 from ..settings import Settings
+from .games import LIST, Feedback
 
 # %% ../../nbs/api/worlds/alfworld.ipynb #0fdb4fbc
 def _start(path: Path, **infos: bool) -> tuple[Any, Any]:

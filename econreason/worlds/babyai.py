@@ -13,12 +13,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from .games import HELP, INVALID, LIST, LOOK, Feedback
-
 from ..errors import UsageError, require
 from ..settings import Settings
+from .games import HELP, INVALID, LIST, LOOK, Feedback
 
-# %% ../../nbs/api/worlds/babyai.ipynb #718e3132
+# %% ../../nbs/api/worlds/babyai.ipynb #c7f6a17a
 LEVELS = (
     "GoToObj",
     "GoToRedBall",
@@ -34,7 +33,8 @@ LEVELS = (
 MOVES = ("turn left", "turn right", "go forward", "pick up", "drop", "toggle", "wait")
 _MOVE = re.compile(rf"\b({'|'.join(MOVES)})\b(?: (\d{{1,2}})\b)?")
 _RULES = """You are on a grid of rooms, and see only what is in front of you.
-You can: turn left, turn right, go forward (or "go forward 3"), pick up, drop, toggle, wait. Pick up, drop and toggle act on the square ahead.
+You can: turn left, turn right, go forward (or "go forward 3"), pick up, drop, toggle, wait.
+Pick up, drop and toggle act on the square ahead.
 Toggle opens a door; a locked one needs the key of its colour. To go to a thing, face it from the next square.
 One action may hold several moves, such as "turn left, go forward 2, toggle"."""
 
@@ -65,7 +65,7 @@ def bot_moves(environment: Any) -> tuple[list[int], bool]:
                 return moves, reward > 0
     return moves, False
 
-# %% ../../nbs/api/worlds/babyai.ipynb #e9217491
+# %% ../../nbs/api/worlds/babyai.ipynb #a5404b2a
 def _parts(instruction: Any, done: bool = False) -> Iterator[bool]:
     if not hasattr(instruction, "instr_a"):
         yield done
@@ -103,7 +103,8 @@ class BabyAIGame:
                 elif len(where) == 1:
                     seen.append(f"wall {where[0]}")
         held = self._level.carrying
-        return f"You see: {'; '.join(seen) or 'nothing'}. You carry {f'the {held.color} {held.type}' if held else 'nothing'}."
+        carried = f"the {held.color} {held.type}" if held else "nothing"
+        return f"You see: {'; '.join(seen) or 'nothing'}. You carry {carried}."
 
     def opening(self) -> str:
         return f"{_RULES}\n{HELP}\n\nGoal: {self._level.mission}.\n\nObservation: {self._view()}"

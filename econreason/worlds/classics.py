@@ -127,11 +127,11 @@ def _tyreworld(size: int, random: Random) -> Parts:
     goal = [("on", spare, hub) for spare, hub in zip(spares, hubs, strict=True)]
     return {"hub": hubs, "wheel": olds + spares}, init, [*goal, *random.sample(chores, size % 6)]
 
-# %% ../../nbs/api/worlds/classics.ipynb #be563187
+# %% ../../nbs/api/worlds/classics.ipynb #b668e685
 BARMAN = """(define (domain barman) (:requirements :strips :typing)
   (:types glass shaker - vessel ingredient cocktail - drink hand vessel drink)
-  (:predicates (on-bar ?v - vessel) (holds ?h - hand ?v - vessel) (free ?h - hand) (clean ?v - vessel) (dirty ?v - vessel)
-    (contains ?v - vessel ?d - drink) (half-full ?s - shaker) (full ?s - shaker)
+  (:predicates (on-bar ?v - vessel) (holds ?h - hand ?v - vessel) (free ?h - hand) (clean ?v - vessel)
+    (dirty ?v - vessel) (contains ?v - vessel ?d - drink) (half-full ?s - shaker) (full ?s - shaker)
     (mixes ?c - cocktail ?of ?and - ingredient))
   (:action grasp :parameters (?v - vessel ?with - hand)
     :precondition (and (on-bar ?v) (free ?with)) :effect (and (holds ?with ?v) (not (on-bar ?v)) (not (free ?with))))
@@ -150,7 +150,8 @@ BARMAN = """(define (domain barman) (:requirements :strips :typing)
     :precondition (and (holds ?with ?from) (contains ?from ?i) (half-full ?into))
     :effect (and (contains ?into ?i) (full ?into) (dirty ?from) (not (half-full ?into)) (not (contains ?from ?i))))
   (:action shake :parameters (?c - cocktail ?from ?and - ingredient ?in - shaker ?with ?using - hand)
-    :precondition (and (holds ?with ?in) (free ?using) (full ?in) (mixes ?c ?from ?and) (contains ?in ?from) (contains ?in ?and))
+    :precondition (and (holds ?with ?in) (free ?using) (full ?in) (mixes ?c ?from ?and)
+      (contains ?in ?from) (contains ?in ?and))
     :effect (and (contains ?in ?c) (not (full ?in)) (not (contains ?in ?from)) (not (contains ?in ?and))))
   (:action serve :parameters (?c - cocktail ?from - shaker ?into - glass ?with - hand)
     :precondition (and (holds ?with ?from) (contains ?from ?c) (clean ?into))

@@ -16,13 +16,9 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from ..report.episodes import episodes_page
-from .agents import policy_for
-from .episodes import play
-from .suites import Fixture, fixtures
-
 from ..errors import UsageError
 from ..models.context import load_model
+from ..report.episodes import episodes_page
 from ..runs.fingerprints import digest, package_digest
 from ..runs.lines import encoded
 from ..runs.outputs import publishing
@@ -30,6 +26,9 @@ from ..runs.pools import open_pool
 from ..runs.progress import tracked
 from ..runs.state import FORMAT_VERSION, open_state
 from ..settings import Settings
+from .agents import policy_for
+from .episodes import play
+from .suites import Fixture, fixtures
 
 # %% ../../nbs/api/worlds/evaluation.ipynb #a184cf54
 @lru_cache(maxsize=1)

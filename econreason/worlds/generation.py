@@ -62,7 +62,7 @@ def inspirations(source: Source, settings: Settings) -> list[str]:
         raise UsageError(f"the corpus holds no text: {cause}")
     return sorted(set(filter(None, texts)), key=lambda text: digest(settings.seed, text))
 
-# %% ../../nbs/api/worlds/generation.ipynb #237dd938
+# %% ../../nbs/api/worlds/generation.ipynb #49572292
 _EXAMPLE = {
     "inspiration": "Why does my bread come out dense?",
     "specification": """Setting: A baker turns bowls of dough into loaves, with few ovens to share.
@@ -110,8 +110,8 @@ Steps:
     :effect (and (baked ?d) (free ?o) (not (loaded ?d ?o)))))""",
 }
 _SPECIFY = (
-    "Text: {}\n\nInvent a small planning world on the subject of this text. Give its setting, the kinds of things in it, "
-    "and its steps. Each step should need what an earlier one brings about."
+    "Text: {}\n\nInvent a small planning world on the subject of this text. Give its setting, "
+    "the kinds of things in it, and its steps. Each step should need what an earlier one brings about."
 )
 _IMPLEMENT = "Write this world as a PDDL domain, without numbers or durations. Reply with the PDDL alone."
 

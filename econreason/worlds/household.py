@@ -9,7 +9,6 @@ __all__ = ['is_household', 'HouseholdGame']
 import re
 
 from .games import HELP, WorldGame
-
 from .model import Action, Domain, required
 
 # %% ../../nbs/api/worlds/household.ipynb #c0c853c8

@@ -16,14 +16,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .tasks import Task, Tasks
-
 from ..errors import UsageError
 from ..runs.fingerprints import digest
 from ..runs.lines import encoded
 from .model import Domain, Problem, problem_text
 from .pddl import file_text, inside, read_domain, read_problem
 from .syntax import expressions
+from .tasks import Task, Tasks
 
 # %% ../../nbs/api/worlds/library.ipynb #7af51ef0
 LIBRARY_VERSION = 1
@@ -59,7 +58,7 @@ def _json(path: Path) -> dict[str, Any]:
 def _slug(name: str) -> str:
     return re.sub(r"[^a-z0-9_]+", "-", name).strip("-")[:60] or "world"
 
-# %% ../../nbs/api/worlds/library.ipynb #8b9b1238
+# %% ../../nbs/api/worlds/library.ipynb #91dd9647
 @dataclass(frozen=True)
 class Entry:
     "One world of a library."
@@ -107,7 +106,7 @@ class Entry:
 
     @property
     def index(self) -> dict[str, Any] | None:
-        "The contents of `tasks/index.json`. None if there are no tasks yet, or the PDDL has changed since they were made."
+        "The contents of `tasks/index.json`. None if there are no tasks yet, or the PDDL has changed since."
         path = self.folder / "tasks" / "index.json"
         return found if path.exists() and (found := _json(path)).get("source") == self._source() else None
 

@@ -14,11 +14,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from ..errors import UsageError
 from .formulas import Scope, whole_number
 from .model import CONNECTIVES, Domain, Effect, Problem, Schema, literals
 from .syntax import MAX_CHARACTERS, Expression, Malformed, Variables, expressions, typed, written
-
-from ..errors import UsageError
 
 # %% ../../nbs/api/worlds/pddl.ipynb #1ac1f52c
 @contextmanager

@@ -140,9 +140,9 @@ def solve_files(domain_path: Path, problem_path: Path, optimal: bool, settings: 
         "optimal": optimal,
     }
 
-# %% ../../nbs/api/worlds/planner.ipynb #e3996b20
+# %% ../../nbs/api/worlds/planner.ipynb #4ecf1de5
 Invariant = dict[str, tuple[int, ...]]
-"For each predicate, which of the invariant's parameters each argument is. Facts that differ only at a -1 exclude each other."
+"For each predicate, which of the invariant's parameters each argument is. The one that is counted is -1."
 
 
 def invariants(world: World) -> list[Invariant]:

@@ -8,20 +8,19 @@ __all__ = ['last_definition', 'model_proposer']
 # %% ../../nbs/api/worlds/proposals.ipynb #4357f26a
 from random import Random
 
-from .guided import Draft, problem_text_for
-from .tasks import Proposal, Proposals, Proposer, Stage, Task
-
 from ..models.generators import load_generator
 from ..settings import Settings
+from .guided import Draft, problem_text_for
 from .model import Domain, problem_text
 from .pddl import read_problem
 from .simulation import World
 from .syntax import Malformed, definitions
+from .tasks import Proposal, Proposals, Proposer, Stage, Task
 
-# %% ../../nbs/api/worlds/proposals.ipynb #36665d7c
+# %% ../../nbs/api/worlds/proposals.ipynb #7ad8398c
 _ASKS = {
     "seed": "Write a PDDL problem for this domain that takes about {length} actions to solve.",
-    "easier": "{problem}\nThis problem takes {length} actions. Write an easier one: drop a goal, or start closer to it.",
+    "easier": "{problem}\nThis problem takes {length} actions. Write an easier one, with fewer goals or less to do.",
     "harder": "{problem}\nThis problem takes {length} actions. Write a harder one, with more objects and more goals.",
 }
 

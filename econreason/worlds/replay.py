@@ -69,7 +69,7 @@ def _in_list(path: Sequence[object]) -> bool:
 def _command(trajectory: Trajectory, turn: Sequence[int]) -> str:
     return read_move(next(trajectory.steps[i].text for i in turn if trajectory.steps[i].kind != "thought")).command
 
-# %% ../../nbs/api/worlds/replay.ipynb #1a903df2
+# %% ../../nbs/api/worlds/replay.ipynb #fe81e067
 _REACTS = re.compile(
     r"\b(?:invalid|fail(?:ed|s)|did ?n[o']t work|not valid|mistake|oops|previous action|last action)\b", re.IGNORECASE
 )
@@ -97,7 +97,7 @@ def _droppable(
 
 
 class _Replay:
-    "The actions reach the goal in the row's world. Useless turns are dropped, and cuts to thoughts must pass `likelihood`."
+    "The actions reach the goal in the row's world. Drops useless turns; cut thoughts must pass `likelihood`."
 
     def __call__(self, trajectory: Trajectory, removed: Collection[int], context: Context) -> Verdict:
         return likelihood(trajectory, removed, context)

@@ -29,7 +29,7 @@ class Found:
     description: str = ""
     problems: dict[str, str] = field(default_factory=dict)
 
-# %% ../../nbs/api/worlds/sources.ipynb #61f8f53f
+# %% ../../nbs/api/worlds/sources.ipynb #5b56dc04
 def _named(text: str, key: str) -> str:
     found = re.search(rf"\(\s*{key}\s+([^\s()]+)", re.sub(r";[^\r\n]*", "", text), re.IGNORECASE)
     return found[1].lower() if found else ""
@@ -57,9 +57,7 @@ def _from_files(paths: list[Path]) -> Iterator[Found]:
         if not ranked:
             raise UsageError(f"{path} is a problem, and no domain was found; give the folder that holds both")
         if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
-            raise UsageError(
-                f"cannot tell whether {path} belongs to {ranked[0][1]} or {ranked[1][1]}; put it beside its domain alone"
-            )
+            raise UsageError(f"cannot tell whether {path} belongs to {ranked[0][1]} or {ranked[1][1]}; move them apart")
         domains[ranked[0][1]].problems[str(path)] = text
     yield from domains.values()
 

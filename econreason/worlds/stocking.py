@@ -12,19 +12,18 @@ from pathlib import Path
 from statistics import median
 from typing import Any, get_args
 
-from ..runs.progress import tracked
-from .library import Entry, Library, open_library
-from .proposals import model_proposer
-from .sources import find_pddl
-from .tasks import Stage, make_tasks
-
 from ..errors import UsageError
 from ..formats.sources import Source
 from ..runs.fingerprints import digest
 from ..runs.pools import open_pool
+from ..runs.progress import tracked
 from ..settings import Settings
+from .library import Entry, Library, open_library
 from .pddl import read_domain, read_problem
+from .proposals import model_proposer
+from .sources import find_pddl
 from .syntax import Malformed, expressions
+from .tasks import Stage, make_tasks
 
 # %% ../../nbs/api/worlds/stocking.ipynb #b2126d35
 def import_worlds(source: Source, folder: Path) -> dict[str, Any]:

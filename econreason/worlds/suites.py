@@ -11,18 +11,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from ..errors import UsageError
 from .alfworld import ALFWorldGame
 from .babyai import LEVELS, BabyAIGame
+from .classics import CLASSICS, classic
 from .games import Game, WorldGame
 from .household import HouseholdGame, is_household
-from .narration import Narrator
-from .phrases import Phrases
-
-from ..errors import UsageError
-from .classics import CLASSICS, classic
 from .library import open_library
 from .model import problem_text
+from .narration import Narrator
 from .pddl import inside, read_domain, read_problem
+from .phrases import Phrases
 from .simulation import World
 from .sources import find_pddl
 

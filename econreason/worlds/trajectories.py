@@ -14,13 +14,6 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from .agents import policy_for
-from .episodes import Move, following, play
-from .games import WorldGame
-from .narration import Narrator
-from .search import Search
-from .wording import written_phrases
-
 from ..errors import UsageError
 from ..models.generators import load_generator
 from ..runs.fingerprints import digest, package_digest
@@ -28,12 +21,18 @@ from ..runs.lines import encoded
 from ..runs.pools import open_pool
 from ..runs.progress import tracked
 from ..settings import Settings
+from .agents import policy_for
+from .episodes import Move, following, play
+from .games import WorldGame
 from .library import Entry, open_library
 from .model import problem_text
+from .narration import Narrator
 from .plans import signature
+from .search import Search
 from .simulation import World
 from .syntax import written
 from .tasks import Task
+from .wording import written_phrases
 
 # %% ../../nbs/api/worlds/trajectories.ipynb #03a2431a
 MODES = ("actions", "reasoning", "rollout")

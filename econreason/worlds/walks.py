@@ -19,7 +19,7 @@ from .planner import Invariant, invariants
 from .plans import changes
 from .simulation import Binding, World, matches
 
-# %% ../../nbs/api/worlds/walks.ipynb #64fc8cce
+# %% ../../nbs/api/worlds/walks.ipynb #dd90afb1
 class Walk:
     "Goes on from a plan, through states that it has not seen."
 
@@ -66,7 +66,7 @@ class Walk:
         return True
 
     def task(self, length: int, goals: Sequence[Formula] = ()) -> World:
-        "The world with those `goals` that hold at the end of the walk, and more until about `length` actions lie behind them."
+        "The world with those `goals` that hold at the end, and more until `length` actions lie behind them."
         world, end = self.world, self.states[-1]
         chosen = [part for part in goals if world.holds(part, end)]
         made = changes(world.start, end)

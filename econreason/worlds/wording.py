@@ -9,17 +9,17 @@ __all__ = ['written_phrases']
 import re
 from random import Random
 
-from .phrases import arities, faults, name_words, phrases_for
-
 from ..models.generators import load_generator
 from ..settings import Settings
 from .guided import Draft
 from .model import Domain
+from .phrases import arities, faults, name_words, phrases_for
 
-# %% ../../nbs/api/worlds/wording.ipynb #c3e80f69
+# %% ../../nbs/api/worlds/wording.ipynb #c6dd0de5
 _ASK = """{domain}
 
-Say each action and fact of this domain in plain English, one a line, with {{0}}, {{1}} and so on for its arguments, in order. Like this:
+Say each action and fact of this domain in plain English, one a line.
+Write {{0}}, {{1}} and so on for its arguments, in order. Like this:
 action pour: pour {{0}} into {{1}}
 fact full: {{0}} is full
 
