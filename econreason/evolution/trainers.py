@@ -76,7 +76,7 @@ def _lora(rank: int, model: Any, tokenizer: Any) -> Any:
         r=rank, lora_alpha=2 * rank, target_modules="all-linear", task_type="CAUSAL_LM", trainable_token_indices=rows
     )
 
-# %% ../../nbs/api/evolution/trainers.ipynb #1666a432
+# %% ../../nbs/api/evolution/trainers.ipynb #e03062e8
 _MUON = ("optim", "muon")
 
 
@@ -116,7 +116,7 @@ def run_trainer(training: Training) -> list[dict[str, Any]]:
         )
         if longest > (context := getattr(model.config.get_text_config(), "max_position_embeddings", longest)):
             raise UsageError(
-                f"an example has {longest:,} tokens, and the model sees {context:,}; train on an export with --max-length"
+                f"an example has {longest:,} tokens, and the model sees {context:,}; use export --max-length"
             )
     bias = getattr(model.get_output_embeddings(), "bias", None)
     trainer = getattr(trl, f"{training.method.upper()}Trainer")(

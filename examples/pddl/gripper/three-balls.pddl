@@ -1,0 +1,5 @@
+(define (problem three-balls)
+  (:domain gripper)
+  (:objects room1 - room room2 - room room3 - room ball1 - ball ball2 - ball ball3 - ball gripper1 - gripper gripper2 - gripper)
+  (:init (free gripper1) (free gripper2) (in ball1 room1) (in ball2 room2) (in ball3 room1) (robot-in room1))
+  (:goal (and (in ball1 room2) (in ball2 room1) (in ball3 room3))))
