@@ -80,6 +80,13 @@ def test_a_turn_stays_if_a_later_thought_rests_on_it(tmp_path):
     assert list(run.rows()) == [row(*opening, GO, RELEASE)]
 
 
+def test_a_closing_word_stays(tmp_path):
+    rows = [row("fly", GRAB, GO, RELEASE), row(GRAB, GO, RELEASE)]
+    for each in rows:
+        each["messages"].append({"role": "assistant", "content": "All done."})
+    assert list(curate(rows[:1], tmp_path).rows()) == rows[1:]
+
+
 def test_actions_stay_without_replay(tmp_path):
     rows = [row("fly", GRAB, GO, RELEASE)]
     assert list(econreason.curate(rows, tmp_path, progress=False).rows()) == rows

@@ -25,7 +25,7 @@ from ..runs.intake import trajectories
 from ..runs.outputs import Run
 from ..settings import Settings
 
-# %% ../../nbs/api/evolution/examples.ipynb #0d7ca090
+# %% ../../nbs/api/evolution/examples.ipynb #919245ae
 Example = dict[str, Any]
 COLUMNS = {"sft": ("prompt", "completion"), "dpo": ("prompt", "chosen", "rejected"), "grpo": ("prompt", "solution")}
 
@@ -70,7 +70,7 @@ def load_examples(
         return list(from_curated(curated_rows(Run(Path(data)), template), method, left_out)), left_out
     layout, rows = open_source(data, settings)
     rows = chain([first := next(rows)], rows)
-    if isinstance(first, dict) and first.keys() <= {*chain(*COLUMNS.values())} and first.keys() >= {*COLUMNS[method]}:
+    if isinstance(first, dict) and first.keys() == {*COLUMNS[method]}:
         found = []
         for nth, row in enumerate(rows):
             if not isinstance(row, dict) or not row.keys() >= {*COLUMNS[method]}:

@@ -20,7 +20,7 @@ from ..runs.fingerprints import digest
 from ..runs.job import check_plugins
 from ..runs.outputs import publishing
 
-# %% ../../nbs/api/evolution/loop.ipynb #5f357699
+# %% ../../nbs/api/evolution/loop.ipynb #f768e69f
 LOOP_VERSION = 1
 _FREE = {"rounds", "workers", "ray", "cache", "batch", "device", "concurrency", "retries", "timeout", "api_key_env"}
 
@@ -31,7 +31,8 @@ def _finished(rounds: Rounds, identity: dict[str, Any]) -> list[Round]:
     stored = json.loads(path.read_bytes())
     if stored["format_version"] > LOOP_VERSION:
         raise UsageError(f"{rounds.folder} was written by a newer econreason; upgrade to open it")
-    if changed := [name for name, value in stored["identity"].items() if identity.get(name, value) != value]:
+    changed = [name for name, value in stored["identity"].items() if identity.get(name, value) != value]
+    if changed and stored["rounds"]:
         raise UsageError(f"the loop in {rounds.folder} ran with another {changed[0]}; choose another folder")
     return list(stored["rounds"])
 
@@ -84,6 +85,8 @@ def evolve(rounds: Rounds, started: float) -> dict[str, Any]:
         [[each.source for each in part] for part in (splits.training, splits.tuning, splits.evaluation)]
     )
     identity |= {"model": rounds.recipe.model, "trainer": digest(asdict(replace(rounds.recipe, model="")))}
+    # The lab's models lie in the loop's own folder, which may move.
+    identity |= {name: identity[name].removeprefix(f"{rounds.folder}/") for name in ("model", "reader")}
     done = _finished(rounds, identity)
     summary = _publish(rounds, identity, done, started)
     while len(done) <= settings.rounds:

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['unload_models', 'load_model', 'Context']
 
-# %% ../../nbs/api/models/context.ipynb #7a4047c1
+# %% ../../nbs/api/models/context.ipynb #0a6bb8b0
+import gc
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ from ..settings import Settings
 if TYPE_CHECKING:
     from econreason.models.reader import Reader
 
-# %% ../../nbs/api/models/context.ipynb #3da54fcb
+# %% ../../nbs/api/models/context.ipynb #a8bf00e3
 @lru_cache(maxsize=2)
 def _load(name: str, device: str, dtype: str, window: int, cache: str) -> "Reader":
     from econreason.models.reader import Reader
@@ -33,6 +34,7 @@ def _load(name: str, device: str, dtype: str, window: int, cache: str) -> "Reade
 def unload_models() -> None:
     "Free the memory of the loaded models, and forget them, as when their folders are about to change."
     _load.cache_clear()
+    gc.collect()
 
 
 def load_model(name: str, settings: Settings) -> "Reader":

@@ -43,7 +43,7 @@ def windows(length: int, size: int) -> Iterator[tuple[NDArray[np.int64], int]]:
         yield np.concatenate([np.arange(margin), np.arange(done - margin, end)]), 2 * margin
         done = end
 
-# %% ../../nbs/api/models/reader.ipynb #32218f12
+# %% ../../nbs/api/models/reader.ipynb #29281594
 _CHUNK = 512
 
 
@@ -66,6 +66,7 @@ class Reader:
         self.context: int = getattr(self.model.config.get_text_config(), "max_position_embeddings", window)
         self.window = min(window, self.context)
         self.tokens_read = 0
+        self.writer: Any = None
         self.forget()
 
     def forget(self) -> None:

@@ -7,7 +7,7 @@ __all__ = ['Writer', 'load_writer']
 
 # %% ../../nbs/api/models/writer.ipynb #bf7ce9d2
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
@@ -21,7 +21,7 @@ from .generators import Chat
 from .reader import Reader
 from ..settings import Settings
 
-# %% ../../nbs/api/models/writer.ipynb #c02a8cbb
+# %% ../../nbs/api/models/writer.ipynb #9057eb24
 class Writer:
     "Writes with a model that is already loaded."
 
@@ -162,9 +162,8 @@ class Writer:
         return replies
 
 
-_writer = lru_cache(maxsize=1)(Writer)
-
-
 def load_writer(settings: Settings) -> Writer:
-    "The writer for the settings' `generator`."
-    return _writer(load_model(settings.generator, settings))
+    "The writer for the settings' `generator`. It lives as long as its model stays loaded."
+    host = load_model(settings.generator, settings)
+    host.writer = writer = host.writer or Writer(host)
+    return writer

@@ -35,7 +35,7 @@ def front(rounds: Sequence[Round], measure: str) -> list[int]:
     points = {each["round"]: (each["accuracy"], sign * each[measure]) for each in rounds if each[measure] is not None}
     return [n for n, p in points.items() if not any(q != p and q[0] >= p[0] and q[1] >= p[1] for q in points.values())]
 
-# %% ../../nbs/api/report/rounds.ipynb #e48ba144
+# %% ../../nbs/api/report/rounds.ipynb #ac46ab67
 def _pareto(axes: Axes, rounds: Sequence[Round], measure: str, label: str) -> None:
     shown = [each for each in rounds if each[measure] is not None]
     for each in shown:
@@ -83,8 +83,8 @@ to measure accuracy and tokens on. Round 0 is trained on the raw data. The last 
 <img alt="Pareto fronts and the two economy monitors" src="{{ image }}">
 <table><tr><th>Round</th><th>Threshold</th><th>β</th><th>Data's economy</th><th>Model's economy</th><th>Accuracy (95% interval)</th><th>Reasoning tokens</th><th>Synthesised</th><th></th></tr>
 {% for r in s.rounds %}<tr><td>{{ r.round }}</td><td>{{ share(r.threshold) }}{% for name, value in r.offsets.items() %}<br>{{ name }} {{ value }}{% endfor %}</td>
-<td>{{ share(r.beta) }}</td><td>{{ share(r.economy_data) }}</td><td>{{ share(r.economy_model) }}</td>
-<td>{{ "%.3f (%.3f to %.3f)"|format(r.accuracy, *r.interval) }}</td><td>{{ r.tokens|round(1) }}</td>
+<td class="word">{{ share(r.beta) }}</td><td>{{ share(r.economy_data) }}</td><td>{{ share(r.economy_model) }}</td>
+<td class="word">{{ "%.3f (%.3f to %.3f)"|format(r.accuracy, *r.interval) }}</td><td>{{ r.tokens|round(1) }}</td>
 <td>{% for kind, count in r.synthesised.items() %}{{ number(count) }} {{ kind }}{{ ", " if not loop.last }}{% endfor %}</td>
 <td>{{ "" if r.kept else "accuracy fell; stepped back" }}</td></tr>{% endfor %}</table>"""
 

@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar, get_args
 
 from ..records import PASSED, Status
 
-# %% ../../nbs/api/report/tally.ipynb #a20597e1
+# %% ../../nbs/api/report/tally.ipynb #bd445eee
 Line = dict[str, Any]
 Item = TypeVar("Item")
 _MOST_KINDS = 30
@@ -61,7 +61,7 @@ class Tally:
         acted = [step["kept"] for step in line["steps"] if step["kind"] == "action"]
         self.counts.update({"actions before": len(acted), "actions after": sum(acted)})
         if not line["tokens"]["before"]:
-            self.counts["no reasoning"] += 1
+            self.counts["no reasoning"] += line["status"] == "kept"
             if line["status"] == "compressed":
                 self.traces.add(line)
         else:

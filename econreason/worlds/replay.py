@@ -69,7 +69,7 @@ def _in_list(path: Sequence[object]) -> bool:
 def _command(trajectory: Trajectory, turn: Sequence[int]) -> str:
     return read_move(next(trajectory.steps[i].text for i in turn if trajectory.steps[i].kind != "thought")).command
 
-# %% ../../nbs/api/worlds/replay.ipynb #fe81e067
+# %% ../../nbs/api/worlds/replay.ipynb #92319406
 _REACTS = re.compile(
     r"\b(?:invalid|fail(?:ed|s)|did ?n[o']t work|not valid|mistake|oops|previous action|last action)\b", re.IGNORECASE
 )
@@ -109,6 +109,8 @@ class _Replay:
         for turn in turns:
             tries.append(game.read(command := _command(trajectory, turn)))
             game.step(command)
+        if len(turns) > 1 and steps[-1].kind == "response" and tries[-1] is None:
+            del turns[-1], tries[-1]  # A closing word to the user is no action.
         if (gone := _droppable(trajectory, narrator.world, turns, tries)) is None:
             return None
         if len(gone) == len(turns):
