@@ -20,7 +20,7 @@ from ..models.context import Context
 from ..outcomes.verification import Outcome, completion
 from ..records import Diagnosis
 
-# %% ../../nbs/api/evolution/synthesis.ipynb #74e509ff
+# %% ../../nbs/api/evolution/synthesis.ipynb #38dabce2
 @dataclass(frozen=True)
 class Synthesis:
     "Makes examples from one verified diagnosis."
@@ -63,7 +63,8 @@ class Synthesis:
     def traps(self, random: Random) -> Iterator[Example]:
         """The first sentence of a check or a detour, after a causal step, and then the rest of the minimal path.
 
-        The trap ends the prompt, so it is never in the loss. What is learnt is to leave it alone.
+        The trap ends the prompt, so it is never in the loss. What is learnt is to leave it alone. The outcome
+        must hold without it. With it in place the reader expects the check to go on, which is what makes it a trap.
         """
         steps, spare = self.diagnosis.trajectory.steps, self._spare
         openings = [(block, i) for block in blocks(steps) for i in block[1:] if i in spare and i - 1 not in spare]
@@ -71,7 +72,7 @@ class Synthesis:
             texts = edited(steps, spare - {trap})
             prefix = "".join(texts[i] for i in block if i <= trap).strip()
             for _, turn in self._differing(spare - {trap}):
-                if (at := turn["completion"].find(prefix)) >= 0 and self._holds(spare - {trap}):
+                if (at := turn["completion"].find(prefix)) >= 0 and self._holds(spare):
                     end = at + len(prefix)
                     yield {"prompt": turn["prompt"] + turn["completion"][:end], "completion": turn["completion"][end:]}
 
