@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Answer', 'Invariant', 'Solution', 'solve', 'solve_files', 'invariants']
 
-# %% ../../nbs/api/worlds/planner.ipynb #6a4bb6e4
+# %% ../../nbs/api/worlds/planner.ipynb #1cbae44b
 import json
 import os
 import signal
@@ -14,6 +14,7 @@ import sys
 import threading
 import weakref
 from dataclasses import dataclass
+from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
@@ -26,7 +27,7 @@ from .pddl import file_text, inside, read_domain, read_problem
 from .simulation import World
 from .syntax import Malformed, written
 
-# %% ../../nbs/api/worlds/planner.ipynb #b66e2a70
+# %% ../../nbs/api/worlds/planner.ipynb #28cfc16b
 def _stop(process: "subprocess.Popen[str]", owner: int) -> None:
     if os.getpid() == owner:
         process.terminate()
@@ -48,7 +49,7 @@ class _Helper:
             "-S",
             "-c",
             script,
-            str(Path(__file__).with_name("downward.py")),
+            str(files("econreason.worlds") / "downward.py"),
             str(programs),
         ]
         self._process = subprocess.Popen(
