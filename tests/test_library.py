@@ -99,6 +99,12 @@ def test_other_folders_and_busy_libraries_are_refused(library, tmp_path):
         econreason.worlds_tasks(library)
 
 
+def test_an_unreadable_row_of_a_corpus_is_named(tmp_path):
+    (tmp_path / "corpus.jsonl").write_text('{"text": "Roses"}\n{"text": "Tulips",}\n')
+    with pytest.raises(UsageError, match="row 1 of the corpus: not valid JSON"):
+        econreason.worlds_generate(tmp_path / "corpus.jsonl", tmp_path / "library", generator=READER)
+
+
 def test_a_stored_library_opens(tmp_path):
     shutil.copytree(ROOT / "tests" / "stored" / "library-1", tmp_path / "library")
     assert econreason.worlds_tasks(tmp_path / "library", progress=False)["reused"] == 1

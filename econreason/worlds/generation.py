@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['inspirations', 'generate_worlds']
 
-# %% ../../nbs/api/worlds/generation.ipynb #882ca4dc
+# %% ../../nbs/api/worlds/generation.ipynb #f15f9045
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -27,7 +28,7 @@ from .pddl import file_text, read_domain
 from .proposals import last_definition
 from .syntax import Malformed
 
-# %% ../../nbs/api/worlds/generation.ipynb #3febbb50
+# %% ../../nbs/api/worlds/generation.ipynb #2cdb1947
 _MOST_CHARACTERS = 1000
 
 
@@ -52,14 +53,16 @@ def inspirations(source: Source, settings: Settings) -> list[str]:
         rows: Iterator[Any] = iter(file_text(Path(source)).split("\n\n"))
     else:
         rows = source_rows(source)
-    texts, cause = [], "name the field with --field"
-    for _, row in zip(range(settings.limit or 100_000), rows, strict=False):
+    texts = []
+    for nth, row in enumerate(islice(rows, settings.limit or 100_000)):
         try:
             texts.append(" ".join(_text(row, settings.problem).split())[:_MOST_CHARACTERS])
         except RowError as error:
-            cause = str(error).replace("--problem", "--field")
+            raise UsageError(
+                f"cannot read row {nth} of the corpus: {str(error).replace('--problem', '--field')}"
+            ) from None
     if not any(texts):
-        raise UsageError(f"the corpus holds no text: {cause}")
+        raise UsageError("no row of the corpus has a text under a usual name; if it has any, pass --field")
     return sorted(set(filter(None, texts)), key=lambda text: digest(settings.seed, text))
 
 # %% ../../nbs/api/worlds/generation.ipynb #49572292
