@@ -51,12 +51,13 @@ def main() -> None:
     parser.add_argument("file", type=Path, help="trajectories with reasoning")
     parser.add_argument("out", type=Path)
     parser.add_argument("--detectors", default="chain,attention,group,ablation")
-    parser.add_argument("--rows", type=int, default=20, help="how many to draw, one a domain")
+    parser.add_argument("--rows", type=int, default=20, help="how many to draw: one a domain, with every kind")
     parser.add_argument("--most-actions", type=int, default=6)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--plugin", action="append", default=[])
     given = parser.parse_args()
     rows = [json.loads(line) for line in given.file.read_bytes().splitlines()]
+    rows = [row for row in rows if {each["label"] for each in row["labels"]} >= set(KINDS)]
     Random(given.seed).shuffle(rows)
     rows = list({row["domain"]: row for row in rows if 3 <= len(row["world"]["plan"]) <= given.most_actions}.values())
     rows = rows[: given.rows]

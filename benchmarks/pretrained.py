@@ -65,8 +65,8 @@ def worlds(given: argparse.Namespace) -> None:
     rows = list(source_rows(given.file))
     Random(0).shuffle(rows)
     if not given.full:
-        rows = [row for row in rows if len(row["world"]["plan"]) >= 3 and len(str(row["messages"])) < 4000][:20]
-    small: dict[str, Any] = {} if given.full else {"limit": 1, "turns": 10, "max_new_tokens": 80}
+        rows = [row for row in rows if len(row["world"]["plan"]) >= 3 and len(str(row["messages"])) < 3500][:14]
+    small: dict[str, Any] = {} if given.full else {"limit": 1, "turns": 8, "max_new_tokens": 80}
 
     def score(model: str, suite: str, name: str) -> tuple[float, ...]:
         found = econreason.worlds_evaluate(
