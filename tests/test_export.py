@@ -118,7 +118,7 @@ def test_prompts_for_grpo_and_verl(run):
             "prompt": prompt,
             "ability": "reasoning",
             "reward_model": {"style": "rule", "ground_truth": "154"},
-            "extra_info": {"split": "train", "index": 0},
+            "extra_info": {"split": "train", "index": 0, "question": prompt[0]["content"]},
         }
     ]
 
