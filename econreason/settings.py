@@ -19,7 +19,7 @@ from typing import Any
 
 from .errors import UsageError
 
-# %% ../nbs/api/settings.ipynb #9803d23d
+# %% ../nbs/api/settings.ipynb #219409dc
 @dataclass(frozen=True)
 class Settings:
     "How to read, diagnose and curate. An empty string or None means: not set."
@@ -36,6 +36,7 @@ class Settings:
     device: str = "auto"
     dtype: str = "auto"
     window: int = 8192
+    batch_tokens: int | None = None
     cache: str = ""
 
     detector: str = "chain"
@@ -103,6 +104,7 @@ class Settings:
             "limit": (self.limit is None or self.limit >= 1, "at least 1"),
             "dtype": (self.dtype in ("auto", "float32", "bfloat16", "float16"), "auto, float32, bfloat16 or float16"),
             "window": (self.window >= 64, "at least 64"),
+            "batch_tokens": ((self.batch_tokens or 0) >= 0, "0 or more"),
             "tolerance": (0 <= self.tolerance < 1e9, "a number of nats, 0 or more"),
             "repairs": (self.repairs >= 0, "0 or more"),
             "threshold": (0 <= self.threshold <= 1, "from 0 to 1"),

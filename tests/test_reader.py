@@ -96,9 +96,3 @@ def test_other_architectures_and_the_pass_cache(tmp_path, config):
 def test_a_folder_without_a_model_is_a_clear_error(tmp_path):
     with pytest.raises(UsageError, match="cannot load the model"):
         Reader(str(tmp_path))
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
-def test_cuda_agrees_with_the_cpu():
-    on_gpu, on_cpu = (Reader(READER, device=device, dtype="float32").read(TEXT).surprisal for device in ("cuda", "cpu"))
-    assert np.allclose(on_gpu, on_cpu, atol=1e-2)

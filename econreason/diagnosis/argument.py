@@ -57,19 +57,18 @@ def _before_response(
         ):
             yield unit, "part of the argument"
 
-# %% ../../nbs/api/diagnosis/argument.ipynb #7b50ad86
-def _plans_a_call(news: News, step: int) -> bool:
-    "Whether a thought names, word for word, a call of a later turn."
-    steps, said = news.support.trajectory.steps, news.support.said
-
-    def words(i: int) -> str:
-        return " ".join(["", *said[i].keys("value", "name", "word")[steps[i].text.startswith("Action") :], ""])
-
-    later = (i for i in range(step, len(steps)) if steps[i].kind == "action" and steps[i].turn > steps[step].turn)
-    return any(len(call := words(i)) > 6 and call in words(step) for i in later)
+# %% ../../nbs/api/diagnosis/argument.ipynb #993fa246
+def _until_decided(news: News, units: Sequence[Unit]) -> Sequence[Unit]:
+    "The units up to the one that spells out the call, if those after it only say the call again, or what is known."
+    after = [unit for unit in units if news.outlooks[unit[0]].decided]
+    tail = [news.outlooks[i] for unit in after for i in unit]
+    said_again = bool(tail) and tail[0].names_call and tail[-1].names_call
+    idle = said_again and not any(each.foresees or each.plans for each in tail)
+    return units[: -len(after)] if idle and not _raises_something(news, sum(map(list, after), []), False) else units
 
 
 def _before_call(news: News, units: Sequence[Unit]) -> Iterator[tuple[Unit, str]]:
+    units = _until_decided(news, units)
     support, last = news.support, units[-1][-1]
     later = [support.said[i].vocabulary for i in support.trajectory.outward if i > last]
     called, wanted = set(later[0]), set[str]().union(*later[1:])
@@ -79,10 +78,14 @@ def _before_call(news: News, units: Sequence[Unit]) -> Iterator[tuple[Unit, str]
         decides = len(unit) == 1 or news.rewording(*unit) > 0.5 or leans_forward(support.trajectory.steps[last].text)
         if unit is units[0] or (unit is units[-1] and decides):
             yield unit, "opens the turn" if unit is units[0] else "decides the action"
+        elif any(news.outlooks[i].names_call and not news.outlooks[i].decided for i in unit):
+            yield unit, "decides the action"
         elif first & called or news.striking(named & called) or len(news.striking(first & wanted)) > 1:
             yield unit, "brings up what an action or the response takes up"
-        elif any(_plans_a_call(news, i) and news.rewording(i, size=4) > 0.1 for i in unit):
+        elif any(news.outlooks[i].plans and news.rewording(i, size=4) > 0.1 for i in unit):
             yield unit, "plans a later action"
+        elif len(unit) == 1 and news.outlooks[unit[0]].foresees:
+            yield unit, "foresees what is done or seen later"
         elif len(unit) == 1 and news.rewording(*unit) > 0.5 and all(len(other) == 1 for other in units):
             yield unit, "part of the argument"
         else:
@@ -94,7 +97,7 @@ def argument(news: News, units: Sequence[Unit], needed: set[int]) -> dict[int, s
     "The thoughts to keep among one turn's paragraphs, each with the reason. `needed` is what the hard rule asks for."
     steps, last = news.support.trajectory.steps, units[-1][-1]
     shown = steps[min(i for i in [*news.support.trajectory.outward, len(steps) - 1] if i >= last)]
-    if shown.kind == "action" and len(shown.text) < 400:
+    if all(i in news.outlooks for unit in units for i in unit):
         chosen = _before_call(news, units)
     else:
         chosen = _before_response(

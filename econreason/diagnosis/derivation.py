@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['Reasons', 'derivation']
 
-# %% ../../nbs/api/diagnosis/derivation.ipynb #0d89bdc5
+# %% ../../nbs/api/diagnosis/derivation.ipynb #25794532
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from .news import News
 from ..formats.splitting import split
@@ -18,7 +18,7 @@ from ..outcomes.cohesion import asks, leans_forward, paragraphs
 from ..outcomes.terms import Content, content
 from ..outcomes.working import REACH, working
 
-# %% ../../nbs/api/diagnosis/derivation.ipynb #8ad9e362
+# %% ../../nbs/api/diagnosis/derivation.ipynb #62f16fe9
 Reasons = Iterator[tuple[int, str]]
 
 
@@ -82,10 +82,21 @@ def _bridges(news: News, kept: set[int]) -> Reasons:
             )
 
 
+def _in_full(news: News, kept: set[int]) -> Reasons:
+    "A calculation of the response whose values the kept steps only scatter, where one thought has them all."
+    support, said = news.support, news.support.thought
+    shown = [set(said[i].values + (said[i - 1].values if i - 1 in kept else [])) for i in kept]
+    for clause in (clause for i in support.trajectory.outward for clause in support.said[i].clauses if clause.relates):
+        values = set(clause.values)
+        if 2 < len(values) < 6 and not any(values <= each for each in shown):
+            whole = (i for i in support.mentions[clause.values[-1]] if values <= said[i].vocabulary)
+            yield from ((i, "shows a calculation of the response in full") for i in islice(whole, 1))
+
+
 def _result(said: Content) -> list[str]:
     return [term.key for term in said.sides[-1]] if said.relates else said.values[-1:]
 
-# %% ../../nbs/api/diagnosis/derivation.ipynb #2cf56ce3
+# %% ../../nbs/api/diagnosis/derivation.ipynb #8d6632de
 def _speaks(news: News, step: int) -> bool:
     "Whether a thought says what its numbers stand for, in the words of the problem or the response."
     words = set(news.support.thought[step].keys("word"))
@@ -136,6 +147,16 @@ def _setting(news: News, kept: set[int]) -> Reasons:
             if set(said[step].values[-1:]) & said[i].vocabulary and _speaks(news, i):
                 yield i, f"says what step {step} found"
                 break
+
+
+def _givens(news: News, kept: set[int]) -> Reasons:
+    "Where a value of the problem first turns up in a bare calculation: the sentence that says what it stands for."
+    support = news.support
+    first = {key: i for i in sorted(kept, reverse=True) for key in support.said[i].values if support.origin[key] < 0}
+    for key, step in first.items():
+        if not _speaks(news, step):
+            told = [i for i in support.mentions[key] if i < step and _speaks(news, i) and _on_route(news, i, kept)]
+            yield from ((i, f"says what {key} stands for") for i in told[-1:] if i not in support.fixed)
 
 
 def _stating(news: News) -> list[int]:
@@ -199,6 +220,8 @@ def derivation(news: News) -> dict[int, str]:
         _setting,
         _conclusion,
         _closing,
+        _givens,
+        _in_full,
         _lead_ins,
     ):
         kept = dict(rule(news, set(kept))) | kept

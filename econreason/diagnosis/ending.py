@@ -15,14 +15,14 @@ from ..outcomes.claims import FENCED
 from ..outcomes.cohesion import asks, item_number
 from ..outcomes.terms import content
 
-# %% ../../nbs/api/diagnosis/ending.ipynb #34795f0a
+# %% ../../nbs/api/diagnosis/ending.ipynb #7b9059a3
 def _matches(news: News, sentence: str, units: Sequence[Sequence[int]]) -> dict[int, list[list[str]]]:
     "For the end of each unit that says a fair part of a sentence, the runs of terms that they share."
-    claim = [key for key in content(sentence).keys("value", "name", "word") if key in news.support.origin][:60]
+    claim = [key for key in content(sentence).sequence if key in news.support.origin][:60]
     floor, matcher, found = 0.4 * news.weight(claim), SequenceMatcher(autojunk=False), {}
     matcher.set_seq2(claim)
     for unit in units:
-        keys = [key for i in unit for key in news.support.said[i].keys("value", "name", "word")][:400]
+        keys = [key for i in unit for key in news.support.said[i].sequence][:400]
         if news.weight(filter(set(keys).__contains__, claim)) > floor:
             matcher.set_seq1(keys)
             runs = [claim[b : b + size] for _, b, size in matcher.get_matching_blocks() if size]
@@ -42,9 +42,9 @@ def _best_said(news: News, sentence: str, units: Sequence[Sequence[int]]) -> int
     scores = {end: sum(2 * len(run) - 1 for run in runs) for end, runs in _matches(news, sentence, units).items()}
     return max(scores, key=scores.__getitem__, default=None)
 
-# %% ../../nbs/api/diagnosis/ending.ipynb #7b322fed
+# %% ../../nbs/api/diagnosis/ending.ipynb #dbeb100b
 def _agrees(draft: str, final: str) -> bool:
-    own, other = (content(text).keys("value", "name", "word")[:60] for text in (draft, final))
+    own, other = (content(text).sequence[:60] for text in (draft, final))
     shared = sum(size for *_, size in SequenceMatcher(None, own, other, autojunk=False).get_matching_blocks())
     return shared >= 0.85 * min(len(own), len(other)) > 0
 

@@ -5,22 +5,20 @@
 # %% auto #0
 __all__ = ['grade']
 
-# %% ../../nbs/api/diagnosis/grading.ipynb #f467984e
+# %% ../../nbs/api/diagnosis/grading.ipynb #13e94ee4
 from bisect import bisect
 from collections.abc import Mapping
+
+from .signs import idleness
 
 from .news import News
 from ..records import Finding
 
-# %% ../../nbs/api/diagnosis/grading.ipynb #0c78c996
-def _progress(news: News, step: int) -> float:
-    said = news.support.said[step]
-    signs = (bool(news.fresh[step].intersection(said.atoms)), step in news.calculates, step in news.equates)
-    return 0.2 * sum(signs) + 0.25 * news.novelty(step) + 0.15 * news.rewording(step)
-
-
+# %% ../../nbs/api/diagnosis/grading.ipynb #64580073
 def _is_new(news: News, step: int) -> bool:
-    fresh = news.fresh[step]
+    fresh, outlook = news.fresh[step], news.outlooks.get(step)
+    if outlook and (outlook.decided or outlook.strays):
+        return not outlook.decided
     if step in news.calculates or fresh.intersection(news.support.said[step].atoms):
         return True
     return len(news.striking(fresh)) > 2 and news.novelty(step) > 0.35
@@ -37,13 +35,13 @@ def grade(news: News, kept: Mapping[int, str]) -> dict[int, Finding]:
     "A finding for each thought, given the needed ones and the reasons for them."
     order, findings = sorted(kept), {}
     for i in news.support.trajectory.thoughts:
-        idle, after = 1 - _progress(news, i), bisect(order, i)
+        idle, after = idleness(news, i), bisect(order, i)
         if i in kept:
             findings[i] = Finding(0.45 * idle, "causal", why=kept[i])
         elif not _is_new(news, i):
-            findings[i] = Finding(0.75 + 0.25 * idle, "confirmatory", why="says nothing new")
+            findings[i] = Finding(0.5 + idle / 2, "confirmatory", why="says nothing new")
         elif after < len(order) and _feeds(news, i, order[after]):
-            findings[i] = Finding(0.5 + 0.15 * idle, "decompositional", why=f"step {order[after]} follows without it")
+            findings[i] = Finding(0.5 + idle / 2, "decompositional", why=f"step {order[after]} follows without it")
         else:
-            findings[i] = Finding(0.6 + 0.2 * idle, "exploratory", why="new, but nothing kept uses it")
+            findings[i] = Finding(0.5 + idle / 2, "exploratory", why="new, but nothing kept uses it")
     return findings

@@ -5,21 +5,25 @@
 # %% auto #0
 __all__ = ['News']
 
-# %% ../../nbs/api/diagnosis/news.ipynb #800804f1
+# %% ../../nbs/api/diagnosis/news.ipynb #6e27fcae
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from statistics import median
 
+import numpy as np
+from .outlook import outlooks
+
 from ..models.context import Context
+from ..models.reading import touching
 from ..outcomes.support import Support
 from ..outcomes.terms import Content, content
 
-# %% ../../nbs/api/diagnosis/news.ipynb #274100a3
+# %% ../../nbs/api/diagnosis/news.ipynb #ba29622b
 def _new_runs(said: Iterable[Content], size: int) -> Iterator[tuple[int, int]]:
     "For each step, how many of its runs of terms are new, and how many it has."
     seen: set[tuple[str, ...]] = set()
     for each in said:
-        keys = each.keys("value", "name", "word")
+        keys = each.sequence
         runs = {tuple(keys[at : at + size]) for at in range(len(keys) - size + 1)}
         yield len(runs - seen), len(runs)
         seen |= runs
@@ -31,6 +35,8 @@ class News:
     def __init__(self, support: Support, context: Context) -> None:
         self.support = support
         shown, reading = context.read(support.trajectory)
+        self._entropies = {i: reading.entropy[touching(reading.offsets, span)] for i, span in shown.spans.items()}
+        self.outlooks = outlooks(support)
         problem = content(support.trajectory.problem.strip())
         self.given, self.topic = problem.vocabulary, problem.vocabulary | support.shown
         nats: dict[str, float] = {}
@@ -65,6 +71,10 @@ class News:
             for key in values:
                 holders[key].append(values)
         return equations, calculations
+
+    def entropy(self, step: int) -> float:
+        "How unsure the reader was of a step's tokens, in nats a token."
+        return float(np.nan_to_num(self._entropies[step]).sum()) / max(1, len(self._entropies[step]))
 
     def weight(self, keys: Iterable[str]) -> float:
         "What some terms weigh together."

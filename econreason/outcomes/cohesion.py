@@ -13,7 +13,7 @@ from itertools import pairwise
 from ..formats.editing import blocks
 from ..records import Step
 
-# %% ../../nbs/api/outcomes/cohesion.ipynb #c00698a3
+# %% ../../nbs/api/outcomes/cohesion.ipynb #2ccad048
 _LEANS_BACK = re.compile(
     r"""[\s*$\\\[(]*(?:
       [=≈→⇒+×÷]
@@ -24,6 +24,9 @@ _LEANS_BACK = re.compile(
     re.VERBOSE,
 )
 
+_POINTS_BACK = re.compile(
+    r"\b(?:of|times|than|by|from|to|add|adding) (?:that|those|these|them)\b(?! ?\w{0,3}\d)", re.IGNORECASE
+)
 _DOUBTS = re.compile(
     r"\b(?:guess(?:ing)?|unsure|uncertain|not (?:\w+ )?sure|(?:ll|will) go with)\b|猜|不确定", re.IGNORECASE
 )
@@ -70,7 +73,7 @@ def ties(steps: Sequence[Step]) -> Iterator[tuple[int, int]]:
                     if i - items[number - 1] <= 2:
                         yield items[number - 1], i
         for before, after in pairwise(block):
-            if leans_back(steps[after].text):
+            if leans_back(steps[after].text) or _POINTS_BACK.search(steps[after].text):
                 yield after, before
             if leans_forward(steps[before].text) or (asks(steps[before].text) and leans_back(steps[after].text)):
                 yield before, after

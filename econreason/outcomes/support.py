@@ -24,7 +24,7 @@ from .terms import Content, content
 from .working import REACH, Working, working
 from ..records import Trajectory
 
-# %% ../../nbs/api/outcomes/support.ipynb #574405ce
+# %% ../../nbs/api/outcomes/support.ipynb #9e74dfc4
 @dataclass(frozen=True)
 class Need:
     "Met when all the steps of any one option are kept. The first option is the one to restore."
@@ -122,7 +122,7 @@ class Support:
             if self.trajectory.steps[i].kind == "observation":
                 continue
             # A call uses its words too: a search for India rests on the thought that got there.
-            used = said.keys("value", "name", "word") if self.trajectory.steps[i].kind == "action" else said.atoms
+            used = said.sequence if self.trajectory.steps[i].kind == "action" else said.atoms
             for key in filter(self.derived, dict.fromkeys(used)):
                 origin, places = self.origin[key], self.workings(key) if key in said.values else []
                 worked = bool(places) and max(places[0].steps) == origin
@@ -236,8 +236,8 @@ class Support:
         chosen = (next((o for o in need.options if o <= kept), need.options[0]) for need in self.needs.get(step, ()))
         return tuple(sorted(frozenset[int]().union(*chosen) - {step}))
 
-# %% ../../nbs/api/outcomes/support.ipynb #804f40e3
-@lru_cache(maxsize=2)
+# %% ../../nbs/api/outcomes/support.ipynb #5b182884
+@lru_cache(maxsize=64)  # As many as a GPU works on at once.
 def support_of(trajectory: Trajectory) -> Support:
     "The needs of a trajectory."
     return Support(trajectory)

@@ -91,7 +91,7 @@ def _name_letters(terms: list[Term]) -> Iterator[Term]:
             term = replace(term, kind="name")
         yield term
 
-# %% ../../nbs/api/outcomes/terms.ipynb #a932d897
+# %% ../../nbs/api/outcomes/terms.ipynb #e2b3db4a
 @dataclass(frozen=True)
 class Content:
     "The terms of a step or of a clause."
@@ -111,8 +111,13 @@ class Content:
         return self.keys("value", "name")
 
     @cached_property
+    def sequence(self) -> list[str]:
+        "The values, names and words, in order."
+        return self.keys("value", "name", "word")
+
+    @cached_property
     def vocabulary(self) -> frozenset[str]:
-        return frozenset(self.keys("value", "name", "word"))
+        return frozenset(self.sequence)
 
     @cached_property
     def relates(self) -> bool:

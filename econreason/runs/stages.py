@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ['Stages']
 
-# %% ../../nbs/api/runs/stages.ipynb #fb8004d3
+# %% ../../nbs/api/runs/stages.ipynb #5acb24ff
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
+from functools import partial
+from itertools import islice
 from statistics import median
 from typing import Any
 
@@ -26,15 +28,16 @@ from .lines import Line, line
 from .pools import Pool
 from .revisions import widened
 from .state import Spool, State
-from .tasks import Task, Worker, dropped_tokens, stored_diagnosis
+from .tasks import Task, Work, Worker, dropped_tokens, stored_diagnosis
 from ..settings import Settings
 
-# %% ../../nbs/api/runs/stages.ipynb #6fa76bcd
+# %% ../../nbs/api/runs/stages.ipynb #a17dcd4c
 _HOW = {
     "limit",
     "workers",
     "ray",
     "cache",
+    "batch_tokens",
     "batch",
     "concurrency",
     "retries",
@@ -43,6 +46,7 @@ _HOW = {
     "rounds",
     "alpha",
 }
+_GPU_BATCH_TOKENS, _ROWS_TOGETHER = 32768, 64
 _FOR_CUT = {"threshold", "beta", "keep", "offsets"}
 _FOR_PLAN = {"difficulty", "difficulty_column", "compressor"}
 
@@ -114,7 +118,7 @@ class Stages:
     def _run(
         self,
         name: str,
-        work: Callable[[Task], tuple[str, bytes]],
+        work: Work,
         key: Callable[[Entry], str],
         task: Callable[[str, Entry], Task],
     ) -> None:
@@ -128,9 +132,14 @@ class Stages:
                 else:
                     yield task(own, entry)
 
-        for own, result in self._pool(work, missing()):
-            self._state[own] = result
-            self._progress.advance(bar)
+        budget, waiting = self.settings.batch_tokens, missing()
+        if budget is None:
+            budget = _GPU_BATCH_TOKENS if self.reader and self.reader["device"] == "cuda" else 0
+        groups = iter(lambda: list(islice(waiting, _ROWS_TOGETHER if budget else 1)), [])
+        for results in self._pool(partial(self._worker.together, work, budget), groups):
+            for own, result in results:
+                self._state[own] = result
+            self._progress.advance(bar, len(results))
 
     def _task(self, key: str, entry: Entry) -> Task:
         return Task(
