@@ -2,11 +2,21 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 INSTALL = .venv/bin/pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test dev export lint
+.PHONY: demo lab docs test dev export lint
 
 ## Curate the bundled traces into demo-run/.
 demo: .venv/.core
 	.venv/bin/econreason curate examples/traces.jsonl --out demo-run
+
+## Open the tutorials in JupyterLab.
+lab: .venv/.lab
+	.venv/bin/jupyter lab $(LAB_FLAGS) --notebook-dir . nbs/tutorials/1-first-curation.ipynb
+
+## Build the site into _docs/, and check its links and its search.
+docs: dev
+	.ci/with-quarto .venv/bin/nbdev-docs
+	test -f _docs/index.html
+	.venv/bin/pytest tests/built_site.py
 
 ## Run every notebook and every test.
 test: dev
@@ -21,7 +31,7 @@ export: dev
 	.venv/bin/nbdev-clean
 	.venv/bin/nbdev-export
 	.venv/bin/jupytext --quiet --to md --opt notebook_metadata_filter=-all --opt cell_metadata_filter=-all \
-		--output - nbs/index.ipynb | sed -e 's|](guides/|](nbs/guides/|g' -e '/^<!-- #.*region/d' | cat -s > README.md
+		--output - nbs/index.ipynb | sed -E -e 's@\]\((guides|tutorials|images)/@](nbs/\1/@g' -e '/^<!-- #.*region/d' | cat -s > README.md
 
 lint: dev
 	.venv/bin/ruff format --check .
@@ -36,4 +46,8 @@ lint: dev
 
 .venv/.dev: .venv/.core
 	$(INSTALL) -e '.[dev]'
+	touch $@
+
+.venv/.lab: .venv/.core
+	$(INSTALL) -e '.[lab]'
 	touch $@

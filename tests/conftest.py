@@ -1,10 +1,12 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import econreason
 from econreason.formats.splitting import split
@@ -110,3 +112,14 @@ def pupil(tmp_path_factory):
 
     make_pupil(folder := tmp_path_factory.mktemp("pupil") / "pupil", seed=0, steps=10)
     return folder
+
+
+@pytest.fixture
+def browser_page():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on the path")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        # Without the page's own policy, so that only the escaping stands between the text and the browser.
+        yield browser.new_context(bypass_csp=True).new_page()
+        browser.close()

@@ -141,7 +141,8 @@ def test_llama_factory_gets_alternating_turns_and_its_registry_entry(run):
     ]
 
 
-def test_an_export_never_overwrites_other_files(run, tmp_path):
-    (tmp_path / "train.jsonl").write_text("mine")
+@pytest.mark.parametrize("name", ["train.jsonl", ".env"])
+def test_an_export_refuses_a_folder_with_other_files_before_any_work(run, tmp_path, name):
+    (tmp_path / name).write_text("mine")
     with pytest.raises(UsageError, match="not an econreason export"):
-        econreason.export(run, "trl-sft", READER, out=tmp_path)
+        econreason.export(run, "trl-sft", str(tmp_path / "no tokenizer"), out=tmp_path)

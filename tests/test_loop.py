@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from random import Random
 
 import pytest
 from conftest import READER, ROOT, cli, read_rows
@@ -10,6 +11,9 @@ import econreason
 from econreason.errors import UsageError
 from econreason.evolution import rounds
 from econreason.evolution.lab import lab_rows, unlabelled
+from econreason.evolution.synthesis import Synthesis
+from econreason.formats.templates import Template
+from econreason.models.context import Context
 
 STUDENT = ROOT / "tests" / "stored" / "probe-1" / "reader"
 ROWS = unlabelled(lab_rows("loop", 150, 0))
@@ -56,6 +60,17 @@ def test_a_trap_is_never_a_target(loop):
     for each in made:
         assert not any(word in each.get("completion", each.get("chosen")) for word in ("Check", "Try", "Again", "Oops"))
         assert each["kind"] != "boundary pairs" or each["chosen"].count(".") == each["rejected"].count(".") + 1
+
+
+def test_synthesised_examples_keep_the_tools_and_need_a_chosen_side_that_holds(tmp_path):
+    row = ROWS[0] | {"tools": [{"name": "atlas", "description": "Looks up a road."}]}
+    (diagnosis,) = rounds._diagnoses(econreason.diagnose([row], tmp_path, reader=STUDENT, progress=False), [row])
+
+    def making(holds):
+        return Synthesis(diagnosis, Template(READER), lambda *_: econreason.Verdict(holds), Context())
+
+    assert "Looks up a road." in making(True).minimal()[0]["prompt"]
+    assert list(making(False).boundaries(Random(0))) == []
 
 
 def test_a_killed_loop_resumes_in_its_round(loop, tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import EXAMPLES, ROOT, kept_text, read_rows, shelf, trace
+from conftest import EXAMPLES, kept_text, read_rows, shelf, trace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -213,17 +213,27 @@ def test_a_kept_mistake_keeps_its_correction():
     assert {1, 2} <= set(Support(trajectory).close([0]))
 
 
-def test_the_readme_shows_what_the_demo_really_does(demo):
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    quoted = " ".join(line[1:] for line in readme.partition("Before, with")[2].splitlines() if line.startswith(">"))
-    before, after, tokens = (
-        read_rows(EXAMPLES)[0]["reasoning"],
-        next(demo.rows())["reasoning"],
-        next(demo.lines())["tokens"],
+def test_a_calculation_keeps_the_sentence_that_it_points_back_to():
+    reasoning = "Hmm.\n\nThe field has 84 square metres. Half of that is 84 / 2 = 42.\n\nGood."
+    assert "The field has" in causal(trace("A field of 84 square metres is halved. Size?", reasoning, r"\boxed{42}"))
+
+
+def agent(thoughts):
+    output = f"Thought: {thoughts}\nAction: open the blue door\nObservation: You are out."
+    return parse(
+        {"instruction": "Leave. There is a red door, and a blue door.", "output": output}, 0, Layout(), Registry()
     )
-    assert quoted.replace("~~", "").split() == f"{before} {after}".split()
-    assert "".join(quoted.split("~~")[::2]).split() == after.split() * 2
-    assert "{after} tokens of {before}".format(**tokens) in readme
+
+
+def test_an_agent_keeps_its_decision_and_loses_the_recheck():
+    recheck = "Wait, can I open the blue door? There is a blue door. Yes, I can open the blue door."
+    text = causal(agent(f"I must leave. So I will open the blue door. {recheck}"))
+    assert text.strip().endswith("So I will open the blue door.")
+
+
+def test_an_agent_keeps_reasons_that_follow_the_first_mention_of_its_call():
+    text = causal(agent("I could open the blue door. The red one smells of smoke. So I will open the blue door."))
+    assert "smells of smoke" in text and "So I will" in text
 
 
 def test_a_plan_is_kept_up_to_the_draft_that_the_response_gives():

@@ -1,8 +1,4 @@
-import shutil
-
-import pytest
 from conftest import shelf
-from playwright.sync_api import sync_playwright
 
 import econreason
 from econreason.curation.curve import Curve
@@ -10,17 +6,6 @@ from econreason.report.page import page
 from econreason.report.tally import Tally
 
 HOSTILE = '<script>document.title="run"</script><img src=x onerror="document.title=1">{{7*7}}'
-
-
-@pytest.fixture
-def browser_page():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on the path")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        # Without the page's own policy, so that only the escaping stands between the text and the browser.
-        yield browser.new_context(bypass_csp=True).new_page()
-        browser.close()
 
 
 def test_the_report_shows_users_text_as_text(tmp_path, browser_page):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['app', 'probe', 'train', 'evolve']
 
-# %% ../../nbs/api/commands/evolution.ipynb #572bcaf7
+# %% ../../nbs/api/commands/evolution.ipynb #e802cf6c
 import json
 from contextlib import suppress
 from pathlib import Path
@@ -14,9 +14,24 @@ from typing import Annotated, Any
 import typer
 
 from .. import api
-from .options import Config, Others, Plugins, Seed, Workers, given, option, printable
+from econreason.commands.options import (
+    Compressor,
+    Config,
+    Detector,
+    Difficulty,
+    Limit,
+    Others,
+    Outcome,
+    Plugins,
+    Reader,
+    Seed,
+    Workers,
+    given,
+    option,
+    printable,
+)
 
-# %% ../../nbs/api/commands/evolution.ipynb #0e1960a7
+# %% ../../nbs/api/commands/evolution.ipynb #53bcfe14
 app = typer.Typer()
 
 _Lora = Annotated[
@@ -26,8 +41,6 @@ _Trainer = Annotated[
     list[str] | None,
     option("An option of TRL's config, such as learning_rate=1e-5. Repeatable.", "NAME=VALUE", "Method", "--trainer"),
 ]
-_Reader = Annotated[str | None, option("The frozen model that scores text.", "MODEL", "Method")]
-_Limit = Annotated[int | None, option("Read only the first N rows.", "N", "Running")]
 
 
 def _keywords(trainer: list[str] | None, **options: Any) -> dict[str, Any]:
@@ -43,8 +56,8 @@ def _keywords(trainer: list[str] | None, **options: Any) -> dict[str, Any]:
 def probe(
     source: Annotated[str, typer.Argument(metavar="INPUT", help="Traces, as for curate.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder, or an earlier probe.")],
-    reader: _Reader = None,
-    limit: _Limit = None,
+    reader: Reader = None,
+    limit: Limit = None,
     plugins: Plugins = None,
     config: Config = None,
     others: Others = None,
@@ -94,14 +107,14 @@ def evolve(
         str | None, typer.Option(metavar="FILE", help="Problems to measure on. Default: some of INPUT.")
     ] = None,
     rounds: Annotated[int | None, option("Rounds after the one on raw data. Default: 3.", "N", "Method")] = None,
-    reader: _Reader = None,
-    detector: Annotated[str | None, option("As for curate.", "NAME", "Method")] = None,
-    outcome: Annotated[str | None, option("As for curate.", "NAME", "Method")] = None,
-    compressor: Annotated[str | None, option("As for curate.", "NAME", "Method")] = None,
-    difficulty: Annotated[str | None, option("As for curate.", "NAME", "Method")] = None,
+    reader: Reader = None,
+    detector: Detector = None,
+    outcome: Outcome = None,
+    compressor: Compressor = None,
+    difficulty: Difficulty = None,
     lora: _Lora = 0,
     trainer: _Trainer = None,
-    limit: _Limit = None,
+    limit: Limit = None,
     seed: Seed = None,
     workers: Workers = None,
     plugins: Plugins = None,

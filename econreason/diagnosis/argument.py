@@ -57,14 +57,15 @@ def _before_response(
         ):
             yield unit, "part of the argument"
 
-# %% ../../nbs/api/diagnosis/argument.ipynb #993fa246
+# %% ../../nbs/api/diagnosis/argument.ipynb #8d075e95
 def _until_decided(news: News, units: Sequence[Unit]) -> Sequence[Unit]:
     "The units up to the one that spells out the call, if those after it only say the call again, or what is known."
-    after = [unit for unit in units if news.outlooks[unit[0]].decided]
-    tail = [news.outlooks[i] for unit in after for i in unit]
+    before = [unit for unit in units if not news.outlooks[unit[0]].decided]
+    after = [i for unit in units[len(before) :] for i in unit]
+    tail = [news.outlooks[i] for i in after]
     said_again = bool(tail) and tail[0].names_call and tail[-1].names_call
     idle = said_again and not any(each.foresees or each.plans for each in tail)
-    return units[: -len(after)] if idle and not _raises_something(news, sum(map(list, after), []), False) else units
+    return before if idle and not _raises_something(news, after, code=False) else units
 
 
 def _before_call(news: News, units: Sequence[Unit]) -> Iterator[tuple[Unit, str]]:

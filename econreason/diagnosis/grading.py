@@ -9,9 +9,8 @@ __all__ = ['grade']
 from bisect import bisect
 from collections.abc import Mapping
 
-from .signs import idleness
-
 from .news import News
+from .signs import idleness
 from ..records import Finding
 
 # %% ../../nbs/api/diagnosis/grading.ipynb #64580073

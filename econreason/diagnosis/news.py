@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from statistics import median
 
 import numpy as np
-from .outlook import outlooks
 
+from .outlook import outlooks
 from ..models.context import Context
 from ..models.reading import touching
 from ..outcomes.support import Support

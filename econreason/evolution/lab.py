@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ROWS', 'EVALUATION_ROWS', 'SFT', 'DPO', 'lab_rows', 'unlabelled', 'lab_rounds']
 
-# %% ../../nbs/api/evolution/lab.ipynb #3617760a
+# %% ../../nbs/api/evolution/lab.ipynb #811fb09e
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -16,9 +16,9 @@ from .roads import road_row
 from .rounds import Recipe, Rounds
 from .splits import split_rows
 from ..registry import Registry
-from ..settings import Settings
+from ..settings import NO_FIELDS, Settings
 
-# %% ../../nbs/api/evolution/lab.ipynb #ec17ab6d
+# %% ../../nbs/api/evolution/lab.ipynb #71ff0792
 ROWS, EVALUATION_ROWS = 4400, 1000
 SFT = {
     "max_steps": 800,
@@ -48,9 +48,10 @@ def lab_rounds(folder: Path, settings: Settings, registry: Registry, options: di
     "The lab, ready for the loop. `limit` sets the number of rows, and `options` go to the SFT trainer."
     rows = unlabelled(lab_rows("training", settings.limit or ROWS, settings.seed))
     evaluation = unlabelled(lab_rows("evaluation", min(EVALUATION_ROWS, len(rows)), settings.seed))
-    fields: dict[str, Any] = dict.fromkeys(("problem", "trace", "response", "gold", "success", "domain"), "")
     reader = str(folder / "round-0" / "model")
-    settings = replace(settings, **fields, reader=reader, device="cpu", dtype="float32", max_new_tokens=160, batch=250)
+    settings = replace(
+        settings, **NO_FIELDS, reader=reader, device="cpu", dtype="float32", max_new_tokens=160, batch=250
+    )
     if not (pupil := folder / "pupil").exists():
         make_pupil(pupil, settings.seed)
     recipe = Recipe(

@@ -20,9 +20,10 @@ from ..runs.fingerprints import digest
 from ..runs.job import check_plugins
 from ..runs.outputs import publishing
 
-# %% ../../nbs/api/evolution/loop.ipynb #f768e69f
+# %% ../../nbs/api/evolution/loop.ipynb #216932cf
 LOOP_VERSION = 1
-_FREE = {"rounds", "workers", "ray", "cache", "batch", "device", "concurrency", "retries", "timeout", "api_key_env"}
+_FREE = {"rounds", "workers", "ray", "cache", "batch", "batch_tokens", "device"}
+_FREE |= {"concurrency", "retries", "timeout", "api_key_env"}
 
 
 def _finished(rounds: Rounds, identity: dict[str, Any]) -> list[Round]:

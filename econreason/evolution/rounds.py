@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Recipe', 'Rounds']
 
-# %% ../../nbs/api/evolution/rounds.ipynb #71dc4f7b
+# %% ../../nbs/api/evolution/rounds.ipynb #09c2c827
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from random import Random
@@ -32,12 +32,9 @@ from ..runs.job import Command, run
 from ..runs.lines import encoded, from_line
 from ..runs.outputs import Run
 from ..runs.revisions import narrowed
-from ..settings import Settings
+from ..settings import NO_FIELDS, Settings
 
-# %% ../../nbs/api/evolution/rounds.ipynb #efd6f241
-_FIELDS = dict.fromkeys(("problem", "trace", "response", "gold", "success", "domain", "difficulty_column"), "")
-
-
+# %% ../../nbs/api/evolution/rounds.ipynb #277d8dbb
 @dataclass(frozen=True)
 class Recipe:
     "The model to start from, the rank of LoRA, and TRL's options for SFT and for DPO."
@@ -70,10 +67,10 @@ class Recipe:
         )
 
 
-def _diagnoses(lines: Iterable[dict[str, Any]]) -> list[Diagnosis]:
-    "The verified ones, without any turns that replay dropped."
-    verified = (line for line in lines if line["status"] in PASSED and line["economy"]["before"] is not None)
-    return [narrowed(from_line(line)).diagnosis for line in verified]
+def _diagnoses(found: Run, rows: Sequence[Any]) -> list[Diagnosis]:
+    "The verified ones, with their source rows, and without any turns that replay dropped."
+    verified = (line for line in found.lines() if line["status"] in PASSED and line["economy"]["before"] is not None)
+    return [narrowed(from_line(line, rows[line["row"]])).diagnosis for line in verified]
 
 
 @dataclass(frozen=True)
@@ -102,7 +99,7 @@ class Rounds:
 
     def _read_back(self, sampled: Sequence[Attempt], folder: Path) -> Run | None:
         right = [each.row for each in sampled if each.right]
-        return self._run("diagnose", right, folder, **_FIELDS, difficulty="auto") if right else None
+        return self._run("diagnose", right, folder, **NO_FIELDS, difficulty="auto") if right else None
 
     def train(self, data: Sequence[Any], start: str, folder: Path, method: str = "sft") -> None:
         options = self.recipe.sft if method == "sft" else {"loss_type": ["sigmoid", "sft"], **self.recipe.dpo}
@@ -123,8 +120,8 @@ class Rounds:
         random, most = Random(f"{self.settings.seed} {number}"), self.settings.synthesised
         outcome = checked(self.registry.get("outcome", self.settings.outcome))
 
-        def makers(found: Run | None) -> list[Synthesis]:
-            diagnoses = _diagnoses(found.lines()) if found else []
+        def makers(found: Run | None, rows: Sequence[Any]) -> list[Synthesis]:
+            diagnoses = _diagnoses(found, rows) if found else []
             return [
                 Synthesis(each, template, outcome, Context(self.settings))
                 for each in random.sample(diagnoses, min(most, len(diagnoses)))
@@ -132,7 +129,9 @@ class Rounds:
 
         problems = list(checkable(self.splits.training).values())
         sampled = attempts(start, random.sample(problems, min(most, len(problems))), self.settings)
-        own, given = makers(self._read_back(sampled, self.model(number).with_name("own"))), makers(curated)
+        right = [each.row for each in sampled if each.right]
+        own = makers(self._read_back(sampled, self.model(number).with_name("own")), right)
+        given = makers(curated, [each.source for each in self.splits.training])
         return {
             "minimal paths": [example for each in own for example in each.minimal()],
             "traps": [example for each in given for example in each.traps(random)],

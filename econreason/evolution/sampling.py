@@ -8,7 +8,6 @@ __all__ = ['Attempt', 'prompt_for', 'judged', 'attempts']
 # %% ../../nbs/api/evolution/sampling.ipynb #461a0f39
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from random import Random
 from typing import Any
 
@@ -25,7 +24,7 @@ from ..worlds.episodes import play
 from ..worlds.games import WorldGame
 from ..worlds.replay import narrator_of
 
-# %% ../../nbs/api/evolution/sampling.ipynb #ceaa3a9a
+# %% ../../nbs/api/evolution/sampling.ipynb #f53802d6
 @dataclass(frozen=True)
 class Attempt:
     "`row` can be curated like any other."
@@ -38,12 +37,13 @@ class Attempt:
 
 def prompt_for(trajectory: Trajectory, template: Template) -> str:
     "The text that the student goes on from, as in training."
-    opening = list(takewhile(lambda message: message.role != "assistant", chat(replace(trajectory, steps=()))))
+    opening = chat(replace(trajectory, steps=()))
     return template.render(*template.fit(opening, tools_of(trajectory.source)), reply=True)
 
 
 def _row(trajectory: Trajectory, messages: list[dict[str, str]], right: bool) -> dict[str, Any]:
-    return {"messages": messages, "gold": trajectory.gold, "domain": trajectory.domain, "success": right}
+    row = {"messages": messages, "gold": trajectory.gold, "domain": trajectory.domain, "success": right}
+    return row | ({"tools": tools} if (tools := tools_of(trajectory.source)) else {})
 
 
 def judged(trajectory: Trajectory, reply: str, finished: bool, tokenizer: Any) -> Attempt:

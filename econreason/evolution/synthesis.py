@@ -20,7 +20,7 @@ from ..models.context import Context
 from ..outcomes.verification import Outcome, completion
 from ..records import Diagnosis
 
-# %% ../../nbs/api/evolution/synthesis.ipynb #38dabce2
+# %% ../../nbs/api/evolution/synthesis.ipynb #1eac0461
 @dataclass(frozen=True)
 class Synthesis:
     "Makes examples from one verified diagnosis."
@@ -80,7 +80,7 @@ class Synthesis:
         "A pair: just enough, against one step too few. The outcome must fail on the second."
         trajectory = self.diagnosis.trajectory
         causal = sorted(self.diagnosis.findings.keys() - self._spare - set(trajectory.outward))
-        for step in random.sample(causal, min(3, len(causal))):
+        for step in random.sample(causal, min(3, len(causal))) if self._holds(self._spare) else ():
             if not self._holds(short := self._spare | {step}):
                 for good, bad in self._differing(short):
                     yield {"prompt": good["prompt"], "chosen": good["completion"], "rejected": bad["completion"]}

@@ -62,7 +62,7 @@ def fit_probe(states: torch.Tensor, seed: int) -> tuple[Probe, dict[str, float]]
     }
     return probe, {name: round(value, 4) for name, value in errors.items()}
 
-# %% ../../nbs/api/models/probe.ipynb #670e0872
+# %% ../../nbs/api/models/probe.ipynb #32b0731c
 def _mark(reader: Reader) -> list[float]:
     weights = list(reader.model.parameters())
     return [float(value) for each in weights[:: max(1, len(weights) // 16)] for value in each.detach().flatten()[:8]]
@@ -77,11 +77,11 @@ def save_probe(probe: Probe, reader: Reader, folder: Path, about: dict[str, Any]
 
 
 @lru_cache(maxsize=1)
-def _load(folder: Path, reader: Reader, _changed: int) -> Probe:
+def _load(folder: Path, mark: tuple[float, ...], _changed: int) -> Probe:
     about = json.loads((folder / "probe.json").read_bytes())
     if about["format_version"] > PROBE_VERSION:
         raise UsageError(f"{folder} was written by a newer econreason; upgrade to open it")
-    ours, theirs = torch.tensor(_mark(reader)), torch.tensor(about["mark"])
+    ours, theirs = torch.tensor(mark), torch.tensor(about["mark"])
     if ours.shape != theirs.shape or not torch.allclose(ours, theirs, rtol=0.01, atol=1e-4):
         raise UsageError(f"the probe in {folder} was trained on other weights, those of the reader {about['reader']!r}")
     weights = load_file(folder / "probe.safetensors")
@@ -93,6 +93,6 @@ def _load(folder: Path, reader: Reader, _changed: int) -> Probe:
 def load_probe(folder: str | Path, reader: Reader) -> Probe:
     "The probe in a folder, if it is this reader's."
     try:
-        return _load(Path(folder), reader, Path(folder, "probe.json").stat().st_mtime_ns)
+        return _load(Path(folder), tuple(_mark(reader)), Path(folder, "probe.json").stat().st_mtime_ns)
     except (OSError, ValueError, LookupError, SafetensorError) as error:
         raise UsageError(f"cannot load a probe from {folder}: {error}") from None

@@ -25,7 +25,7 @@ from .outputs import Run, claim, publishing, write_parquet
 from .revisions import narrowed
 from .state import FORMAT_VERSION
 
-# %% ../../nbs/api/runs/export.ipynb #966466b8
+# %% ../../nbs/api/runs/export.ipynb #46576c6f
 _FILES = ("train.jsonl", "train.parquet", "dataset_info.json", "export.json")
 _COLUMNS = {"messages": "conversations", "system": "system", "tools": "tools"}
 
@@ -98,13 +98,12 @@ def export_run(run: Run, to: str, tokenizer: str, folder: Path, max_length: int 
     if to not in TRAINERS:
         raise UsageError(f"there is no export format {to!r}; choose from {', '.join(TRAINERS)}")
     run.require_curated()
-
+    claim(folder, "export.json", "an econreason export", ".partial")
     template, count = Template(tokenizer), _Count()
     as_text = to in ("trl-sft", "trl-dpo") and any(map(_needs_text, curated_rows(run, template)))
     rows = (replace(row, as_text=as_text) for row in curated_rows(run, template))
     name, setting = "train.parquet" if to == "verl" else "train.jsonl", TRAINERS[to][1]
     try:
-        claim(folder, "export.json", "an econreason export")
         with publishing(folder, _FILES) as aside:
             _write(aside / name, _examples(rows, to, max_length or template.tokenizer.model_max_length, count))
             if not count.rows:

@@ -19,7 +19,7 @@ from ..registry import Plugin, Registry
 from .fingerprints import digest
 from .revisions import revised
 
-# %% ../../nbs/api/runs/intake.ipynb #780b2982
+# %% ../../nbs/api/runs/intake.ipynb #b671d76e
 def trajectories(rows: Iterable[Any], layout: Layout, registry: Registry) -> Iterator[tuple[Trajectory, str | None]]:
     "Each row's trajectory, or an empty one and the reason. If no row at all can be read, that is the user's error."
     first_reason, any_read = None, False
@@ -52,6 +52,8 @@ def _revision(outcome: Plugin, trajectory: Trajectory) -> Revision | None:
     found = replace(outcome, target=outcome.function.revise)(trajectory)
     if found is not None and not isinstance(found, Revision):
         raise outcome.fault(f"gave a {type(found).__name__} from revise, not a Revision or None")
+    if found and found.observations and not found.dropped:
+        raise outcome.fault("would change observations without dropping any turn")
     for i in [*found.dropped, *found.observations] if found else ():
         if i not in range(len(trajectory.steps)) or not trajectory.steps[i].places:
             raise outcome.fault(f"would change step {i!r:.20}, which has no place in the row")

@@ -15,7 +15,7 @@ from ..diagnosis.economy import economy
 from ..formats.editing import adjoin
 from ..records import PASSED, Curation, Diagnosis, Finding, Revision, Step, Trajectory
 
-# %% ../../nbs/api/runs/lines.ipynb #0fb0e326
+# %% ../../nbs/api/runs/lines.ipynb #7980550f
 Line = dict[str, Any]
 
 
@@ -100,15 +100,21 @@ def line(
     }
 
 
-def from_line(entry: Line) -> Curation:
-    "The records behind a line, without the source row. Steps that were items of a list get a line each."
+def from_line(entry: Line, source: Any = None) -> Curation:
+    "The records behind a line, which does not hold its `source` row. Steps that were items of a list get a line each."
     steps = tuple(
         Step(step["kind"], "\n" * step.get("apart", 0) + step["text"], step["turn"], role=step.get("role", "assistant"))
         for step in entry["steps"]
     )
     gold = tuple(entry["gold"]) if isinstance(entry["gold"], list) else entry["gold"]
     trajectory = Trajectory(
-        entry["problem"] or "", steps, gold, domain=entry["domain"], system=entry["system"] or "", row=entry["row"]
+        entry["problem"] or "",
+        steps,
+        gold,
+        domain=entry["domain"],
+        system=entry["system"] or "",
+        row=entry["row"],
+        source=source,
     )
     judged = {i: step for i, step in enumerate(entry["steps"]) if step["label"]}
     findings = {

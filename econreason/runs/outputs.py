@@ -22,14 +22,16 @@ from ..records import Diagnosis
 from .lines import Line, from_line
 from .state import FORMAT_VERSION
 
-# %% ../../nbs/api/runs/outputs.ipynb #e4f01744
+# %% ../../nbs/api/runs/outputs.ipynb #4a4d3207
 OUTPUTS = ("curated.jsonl", "curated.parquet", "diagnosis.jsonl", "report.html", "summary.json")
 
 
-def claim(folder: Path, mark: str, what: str) -> None:
-    "Make a folder, unless it holds files and the `mark` of an earlier result is not among them."
+def claim(folder: Path, mark: str, what: str, scratch: str = ".*") -> None:
+    "Make a folder, unless it holds more than `scratch` files and the `mark` of an earlier result is not among them."
     try:
-        if not (folder / mark).exists() and (folder.is_file() or any(folder.glob("[!.]*"))):
+        if not (folder / mark).exists() and (
+            folder.is_file() or any(not each.match(scratch) for each in folder.glob("*"))
+        ):
             raise UsageError(f"{folder} holds other files and is not {what}; choose a new or empty folder")
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ALFWorldGame']
 
-# %% ../../nbs/api/worlds/alfworld.ipynb #dc7774c4
+# %% ../../nbs/api/worlds/alfworld.ipynb #7c8f1ce8
 import contextlib
 import io
 from pathlib import Path
@@ -13,9 +13,9 @@ from typing import Any
 
 from ..errors import UsageError, require
 from ..settings import Settings
-from .games import LIST, Feedback
+from .games import LIST, Feedback, listing
 
-# %% ../../nbs/api/worlds/alfworld.ipynb #0fdb4fbc
+# %% ../../nbs/api/worlds/alfworld.ipynb #0f247ec9
 def _start(path: Path, **infos: bool) -> tuple[Any, Any]:
     textworld = require("textworld", "alfworld", "ALFWorld")
     wrappers = require("alfworld.agents.environment.alfred_tw_env", "alfworld", "ALFWorld")
@@ -45,7 +45,7 @@ class ALFWorldGame:
     def step(self, command: str) -> Feedback:
         command = command.lower().strip().rstrip(".")
         if LIST in command:
-            return Feedback(f"Valid actions: {'; '.join(self.commands())}.", True, 0)
+            return listing(self)
         valid = command in self.commands()
         self._state = self._environment.step(command)[0]
         return Feedback(self._state.feedback.strip(), valid, float(self._state.won), bool(self._state.won))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LEVELS', 'MOVES', 'level', 'bot_moves', 'BabyAIGame']
 
-# %% ../../nbs/api/worlds/babyai.ipynb #edade635
+# %% ../../nbs/api/worlds/babyai.ipynb #3e00922a
 import contextlib
 import io
 import re
@@ -15,7 +15,7 @@ from typing import Any
 
 from ..errors import UsageError, require
 from ..settings import Settings
-from .games import HELP, INVALID, LIST, LOOK, Feedback
+from .games import HELP, INVALID, LIST, LOOK, Feedback, listing
 
 # %% ../../nbs/api/worlds/babyai.ipynb #c7f6a17a
 LEVELS = (
@@ -65,13 +65,17 @@ def bot_moves(environment: Any) -> tuple[list[int], bool]:
                 return moves, reward > 0
     return moves, False
 
-# %% ../../nbs/api/worlds/babyai.ipynb #a5404b2a
+# %% ../../nbs/api/worlds/babyai.ipynb #d2e6cac5
 def _parts(instruction: Any, done: bool = False) -> Iterator[bool]:
     if not hasattr(instruction, "instr_a"):
         yield done
         return
     yield from _parts(instruction.instr_a, done or instruction.a_done == "success")
     yield from _parts(instruction.instr_b, done or instruction.b_done == "success")
+
+
+def _door_state(door: Any) -> str:
+    return "locked " if door.is_locked else "open " if door.is_open else "closed "
 
 
 class BabyAIGame:
@@ -86,18 +90,9 @@ class BabyAIGame:
         for ahead, side in ((ahead, side) for ahead in range(grid.height) for side in range(-middle, middle + 1)):
             at = (middle + side, grid.height - 1 - ahead)
             if (ahead or side) and visible[at] and (thing := grid.get(*at)):
-                where = [f"{ahead} ahead"] * bool(ahead) + [f"{abs(side)} {'left' if side < 0 else 'right'}"] * bool(
-                    side
-                )
-                state = (
-                    ""
-                    if thing.type != "door"
-                    else "locked "
-                    if thing.is_locked
-                    else "open "
-                    if thing.is_open
-                    else "closed "
-                )
+                offsets = {"ahead": ahead, "left" if side < 0 else "right": abs(side)}
+                where = [f"{steps} {way}" for way, steps in offsets.items() if steps]
+                state = _door_state(thing) if thing.type == "door" else ""
                 if thing.type != "wall":
                     seen.append(f"{state}{thing.color} {thing.type} {' and '.join(where)}")
                 elif len(where) == 1:
@@ -124,9 +119,7 @@ class BabyAIGame:
     def step(self, command: str) -> Feedback:
         changed = won = False
         if LOOK in command.lower() or LIST in command.lower():
-            return Feedback(
-                self._view() if LOOK in command.lower() else f"Valid actions: {'; '.join(self.commands())}.", True, 0
-            )
+            return Feedback(self._view(), True, 0) if LOOK in command.lower() else listing(self)
         for move in (move for move, times in _MOVE.findall(command.lower()) for _ in range(int(times or 1))):
             if not self._over:
                 before = self._level.hash()

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['Role', 'roles', 'givens']
 
-# %% ../../nbs/api/worlds/casting.ipynb #c1d44217
+# %% ../../nbs/api/worlds/casting.ipynb #b3f02377
 import re
 from collections import Counter
 from random import Random
 
-from .model import Domain, literals, required
+from .model import Domain, literals, reachable, required
 
-# %% ../../nbs/api/worlds/casting.ipynb #8dbfe4dd
+# %% ../../nbs/api/worlds/casting.ipynb #4b4d7934
 Role = tuple[str, str]
 "The noun from which objects take their names, and their type."
 
@@ -40,7 +40,6 @@ def _families(domain: Domain) -> dict[tuple[str, str], set[tuple[str, str]]]:
 
 def roles(domain: Domain) -> dict[tuple[str, str], list[Role]]:
     "The roles that can fill each parameter of each action."
-    leaves = [name for name in domain.types if sum(name in above for above in domain.types.values()) == 1]
     declared = {
         (s.name, name): set(kinds) - {"object"} for s in domain.schemas.values() for name, kinds in s.parameters
     }
@@ -48,14 +47,12 @@ def roles(domain: Domain) -> dict[tuple[str, str], list[Role]]:
     for parameter, family in _families(domain).items():
         kinds = declared[parameter] or set[str]().union(*(declared[other] for other in family))
         nouns = Counter(noun for _, name in sorted(family) if len(noun := _noun(name)) > 2)
-        typed = [
-            (_noun(leaf) or "item", leaf) for leaf in domain.types if leaf in leaves and kinds & domain.types[leaf]
-        ]
+        typed = [(_noun(leaf) or "item", leaf) for leaf in domain.leaves if kinds & domain.types[leaf]]
         fallback = [(_noun(kind) or "item", kind) for kind in sorted(kinds)]
         found[parameter] = typed or fallback or [(max(nouns, key=nouns.__getitem__, default="item"), "object")]
     return found
 
-# %% ../../nbs/api/worlds/casting.ipynb #313faacf
+# %% ../../nbs/api/worlds/casting.ipynb #647a4b4b
 def givens(domain: Domain, random: Random, head_start: float = 0) -> set[str]:
     "The predicates whose facts may be assumed at the start. `head_start` is the chance of one more, for variety."
     needs = {name: {atom[0] for atom in required(schema.precondition)} for name, schema in domain.schemas.items()}
@@ -63,12 +60,9 @@ def givens(domain: Domain, random: Random, head_start: float = 0) -> set[str]:
         name: {effect.atom[0] for effect in schema.effects if effect.adds} for name, schema in domain.schemas.items()
     }
     given = set(domain.predicates).difference(domain.derived, *adds.values())
-    feeds = {
-        name: set[str]().union(*(adds[each] for each in needs if name in needs[each])) for name in domain.predicates
-    }
-    for middle in feeds:
-        for fed in feeds.values():
-            fed |= feeds[middle] if middle in fed else set()
+    feeds = reachable(
+        {name: set[str]().union(*(adds[each] for each in needs if name in needs[each])) for name in domain.predicates}
+    )
     deleted = {effect.atom[0] for schema in domain.schemas.values() for effect in schema.effects if not effect.adds}
     given |= {name for name in deleted if name in feeds[name]}
     reached = given | domain.derived

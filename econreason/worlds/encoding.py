@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['Encoding']
 
-# %% ../../nbs/api/worlds/encoding.ipynb #f58a204d
+# %% ../../nbs/api/worlds/encoding.ipynb #42c7e5bd
 from collections.abc import Iterable
 
 from .model import Action, Atom, Effect, Formula, Schema, conjuncts
 from .simulation import World
-from .syntax import Expression, Variables, written
+from .syntax import Expression, Variables, read_plan, written
 
-# %% ../../nbs/api/worlds/encoding.ipynb #edff9664
+# %% ../../nbs/api/worlds/encoding.ipynb #eca05bd9
 class Encoding:
     "`domain` and `problem` are texts for the planner, and `names` gives back the name behind each code."
 
@@ -98,5 +98,5 @@ class Encoding:
 
     def plan(self, text: str) -> tuple[Action, ...]:
         "The actions in the planner's plan file."
-        lines = (line.strip("() ").split() for line in text.splitlines() if line.startswith("("))
+        lines = read_plan(line for line in text.splitlines() if line.startswith("("))
         return tuple(tuple(self.names[code] for code in line) for line in lines)

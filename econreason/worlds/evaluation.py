@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['evaluate']
 
-# %% ../../nbs/api/worlds/evaluation.ipynb #a315a900
+# %% ../../nbs/api/worlds/evaluation.ipynb #d53147c4
 import json
 import time
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ from random import Random
 from typing import Any
 
 from ..errors import UsageError
+from ..formats.templates import load_tokenizer
 from ..models.context import load_model
 from ..report.episodes import episodes_page
 from ..runs.fingerprints import digest, package_digest
@@ -30,15 +31,8 @@ from .agents import policy_for
 from .episodes import play
 from .suites import Fixture, fixtures
 
-# %% ../../nbs/api/worlds/evaluation.ipynb #a184cf54
-@lru_cache(maxsize=1)
-def _tokenizer(name: str) -> Any:
-    from transformers import AutoTokenizer
-
-    try:
-        return AutoTokenizer.from_pretrained(name)
-    except (OSError, ValueError) as error:
-        raise UsageError(f"cannot load the reader's tokenizer {name!r}: {str(error).strip().splitlines()[0]}") from None
+# %% ../../nbs/api/worlds/evaluation.ipynb #f3f34134
+_tokenizer = lru_cache(maxsize=1)(load_tokenizer)
 
 
 def _play(agent: str, settings: Settings, task: tuple[str, Fixture]) -> tuple[str, bytes]:

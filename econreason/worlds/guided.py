@@ -146,13 +146,12 @@ def domain_text(draft: Draft, specified: str) -> str:
         actions.append(_action(draft, declared, names[2:], actions))
     return draft.text + ")"
 
-# %% ../../nbs/api/worlds/guided.ipynb #47999bda
+# %% ../../nbs/api/worlds/guided.ipynb #0f1a07a1
 def problem_text_for(draft: Draft, domain: Domain) -> str:
     "A problem in a domain, with the model's objects, facts and goals."
-    kinds = [kind for kind in domain.types if sum(kind in above for above in domain.types.values()) == 1]
     draft.text += f"(define (problem task) (:domain {domain.name})\n  (:objects"
     objects: list[tuple[str, tuple[str, ...]]] = []
-    for kind in kinds:
+    for kind in domain.leaves:
         stem = re.sub("[^a-z]", "", kind) or "item"
         choices = [" ".join(f"{stem}{n + 1}" for n in range(count)) + f" - {kind}" for count in range(1, 5)]
         objects += typed(" ".join(draft.choose(choices, 1, 1)).split())

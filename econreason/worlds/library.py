@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LIBRARY_VERSION', 'write_whole', 'Entry', 'Library', 'open_library']
 
-# %% ../../nbs/api/worlds/library.ipynb #7c8965b4
+# %% ../../nbs/api/worlds/library.ipynb #c50f6846
 import fcntl
 import json
 import re
@@ -19,9 +19,10 @@ from typing import Any
 from ..errors import UsageError
 from ..runs.fingerprints import digest
 from ..runs.lines import encoded
+from ..runs.outputs import claim
 from .model import Domain, Problem, problem_text
-from .pddl import file_text, inside, read_domain, read_problem
-from .syntax import expressions
+from .pddl import domain_file, file_text, problem_file
+from .syntax import expressions, read_plan, written
 from .tasks import Task, Tasks
 
 # %% ../../nbs/api/worlds/library.ipynb #7af51ef0
@@ -58,7 +59,7 @@ def _json(path: Path) -> dict[str, Any]:
 def _slug(name: str) -> str:
     return re.sub(r"[^a-z0-9_]+", "-", name).strip("-")[:60] or "world"
 
-# %% ../../nbs/api/worlds/library.ipynb #91dd9647
+# %% ../../nbs/api/worlds/library.ipynb #30b1118a
 @dataclass(frozen=True)
 class Entry:
     "One world of a library."
@@ -71,9 +72,7 @@ class Entry:
 
     @property
     def domain(self) -> Domain:
-        text = file_text(self.folder / "domain.pddl")
-        with inside(self.folder / "domain.pddl"):
-            return read_domain(text)
+        return domain_file(self.folder / "domain.pddl")
 
     @property
     def about(self) -> dict[str, Any]:
@@ -84,18 +83,13 @@ class Entry:
         "Add to `world.json`."
         write_whole(self.folder / "world.json", json.dumps(self.about | fields, indent=1, ensure_ascii=False))
 
-    def _problem(self, path: Path, domain: Domain) -> Problem:
-        text = file_text(path)
-        with inside(path):
-            return read_problem(text, domain)
-
     def _imported(self) -> list[Path]:
         return sorted(self.folder.glob("problems/[!.]*.pddl"))
 
     @property
     def problems(self) -> list[Problem]:
         "The problems that were imported."
-        return [self._problem(path, self.domain) for path in self._imported()]
+        return [problem_file(path, self.domain) for path in self._imported()]
 
     def add_problem(self, name: str, text: str) -> None:
         (self.folder / "problems").mkdir(exist_ok=True)
@@ -114,23 +108,22 @@ class Entry:
     def tasks(self) -> list[Task]:
         found, domain = [], self.domain
         for each in (self.index or {"tasks": []})["tasks"]:
-            problem = self._problem(self.folder / "tasks" / f"{_slug(each['name'])}.pddl", domain)
-            plan = tuple(tuple(action.strip("()").split()) for action in each["plan"])
-            found.append(Task(problem, plan, each["stage"], each["parent"], each["proposer"]))
+            problem = problem_file(self.folder / "tasks" / f"{_slug(each['name'])}.pddl", domain)
+            found.append(Task(problem, read_plan(each["plan"]), each["stage"], each["parent"], each["proposer"]))
         return found
 
     def store(self, tasks: Tasks) -> None:
         "Replace the tasks."
         listed = [
             {"name": task.problem.name, "stage": task.stage, "parent": task.parent, "proposer": task.proposer}
-            | {"plan": [f"({' '.join(action)})" for action in task.plan]}
+            | {"plan": list(map(written, task.plan))}
             for task in tasks.accepted
         ]
         index = {"source": self._source(), "refused": dict(sorted(tasks.refused.items())), "tasks": listed}
         files = {f"{task.problem.name}.pddl": problem_text(task.problem, tasks.domain) for task in tasks.accepted}
         _write_folder(self.folder / "tasks", files | {"index.json": json.dumps(index, indent=1, ensure_ascii=False)})
 
-# %% ../../nbs/api/worlds/library.ipynb #78ef7159
+# %% ../../nbs/api/worlds/library.ipynb #44df1402
 @dataclass(frozen=True)
 class Library:
     "The folder of a library."
@@ -168,9 +161,7 @@ def open_library(folder: Path, *, create: bool = False) -> Iterator[Library]:
         if not mark.exists():
             if not create:
                 raise UsageError(f"{folder} is not a world library; make one with worlds import or worlds generate")
-            if folder.is_file() or any(folder.glob("[!.]*")):
-                raise UsageError(f"{folder} holds other files and is not a world library; choose a new or empty folder")
-            folder.mkdir(parents=True, exist_ok=True)
+            claim(folder, mark.name, "a world library")
             write_whole(mark, json.dumps({"format_version": LIBRARY_VERSION}) + "\n")
         if _json(mark).get("format_version", 0) > LIBRARY_VERSION:
             raise UsageError(f"{folder} was written by a newer econreason; upgrade to open it")

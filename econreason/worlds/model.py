@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Atom', 'Action', 'State', 'Formula', 'TRUE', 'CONNECTIVES', 'conjuncts', 'required', 'literals', 'bound', 'Effect',
-           'Schema', 'Domain', 'Problem', 'problem_text']
+           'Schema', 'reachable', 'Domain', 'Problem', 'problem_text']
 
 # %% ../../nbs/api/worlds/model.ipynb #0b1975b5
 from collections.abc import Iterator, Mapping
@@ -51,7 +51,7 @@ def bound(formula: Formula, binding: Mapping[str, str]) -> Formula:
         binding.get(part, part) if isinstance(part, str) else bound(part, binding) for part in formula[1:]
     )
 
-# %% ../../nbs/api/worlds/model.ipynb #df58dcff
+# %% ../../nbs/api/worlds/model.ipynb #a4144980
 @dataclass(frozen=True)
 class Effect:
     "An atom that an action adds or deletes, for all values of `variables` under which `condition` held."
@@ -76,6 +76,14 @@ class Schema:
         return dict(zip(dict(self.parameters), action[1:], strict=True))
 
 
+def reachable(links: Mapping[str, set[str]]) -> dict[str, frozenset[str]]:
+    "For each name, all that one or more links lead to."
+    found = {name: frozenset(targets) for name, targets in links.items()}
+    for middle in list(found):
+        found = {name: targets | found[middle] if middle in targets else targets for name, targets in found.items()}
+    return found
+
+
 @dataclass(frozen=True, eq=False)
 class Domain:
     "`types` gives each type with all that it is a kind of, and `rules` the derived predicates, stratum by stratum."
@@ -92,6 +100,11 @@ class Domain:
     @cached_property
     def derived(self) -> frozenset[str]:
         return frozenset(rule.name for stratum in self.rules for rule in stratum)
+
+    @cached_property
+    def leaves(self) -> list[str]:
+        "The types that have no subtype."
+        return [name for name in self.types if sum(name in above for above in self.types.values()) == 1]
 
     @cached_property
     def fluents(self) -> frozenset[str]:

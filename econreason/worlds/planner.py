@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Answer', 'Invariant', 'Solution', 'solve', 'solve_files', 'invariants']
 
-# %% ../../nbs/api/worlds/planner.ipynb #1cbae44b
+# %% ../../nbs/api/worlds/planner.ipynb #a003db88
 import json
 import os
 import signal
@@ -23,7 +23,7 @@ from ..errors import UsageError, missing_extra
 from ..settings import Settings
 from .encoding import Encoding
 from .model import Action
-from .pddl import file_text, inside, read_domain, read_problem
+from .pddl import domain_file, problem_file
 from .simulation import World
 from .syntax import Malformed, written
 
@@ -119,16 +119,13 @@ def solve(world: World, *, seconds: float = 60, megabytes: int = 4096, optimal: 
         raise RuntimeError(f"Fast Downward's plan for {world.problem.name} does not replay")
     return Solution(_ANSWERS[reply["code"]], plan)
 
-# %% ../../nbs/api/worlds/planner.ipynb #21c4d884
+# %% ../../nbs/api/worlds/planner.ipynb #ab875f2e
 def solve_files(domain_path: Path, problem_path: Path, optimal: bool, settings: Settings) -> dict[str, Any]:
     "The answer of `worlds solve`."
     unsolved = {"plan": None, "cost": None, "optimal": False}
     try:
-        texts = file_text(domain_path), file_text(problem_path)
-        with inside(domain_path):
-            domain = read_domain(texts[0])
-        with inside(problem_path):
-            world = World(domain, read_problem(texts[1], domain))
+        domain = domain_file(domain_path)
+        world = World(domain, problem_file(problem_path, domain))
     except Malformed as error:
         return {"status": "malformed", **unsolved, "reason": str(error)}
     found = solve(world, seconds=settings.plan_seconds, megabytes=settings.plan_megabytes, optimal=optimal)

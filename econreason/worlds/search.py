@@ -18,7 +18,7 @@ from .planner import solve
 from .plans import changes, links
 from .simulation import World
 
-# %% ../../nbs/api/worlds/search.ipynb #048c2e49
+# %% ../../nbs/api/worlds/search.ipynb #b226ebc1
 Thought = tuple[str, Label]
 
 
@@ -39,13 +39,13 @@ class Search:
     def _word(self, label: Label, *forms: str, **slots: str) -> Thought:
         return self.random.choice(forms).format(**slots), label
 
-    def _path(self, turn: int) -> list[tuple[int, Formula, int]]:
-        "From the goal down to this turn's action: who needs which literal from whom."
+    def _path(self, turn: int) -> list[tuple[int, Formula]]:
+        "From the goal down to this turn's action: who needs which literal."
         path, maker = [], turn
         while found := [
             (user, part) for user, taken in enumerate(self.links) for part, by in taken.items() if by == maker
         ]:
-            path.append((*found[0], maker))
+            path.append(found[0])
             maker = found[0][0]
         return path[::-1]
 
@@ -105,7 +105,7 @@ class Search:
     def thoughts(self, turn: int) -> list[Thought]:
         "The reasoning before one action. Ask for the turns in order."
         parts: list[list[Thought]] = []
-        for user, literal, _ in self._path(turn):
+        for user, literal in self._path(turn):
             if (user, literal) not in self._said:
                 parts.append(list(self._link(user, literal)))
             elif self.random.random() < 0.2:

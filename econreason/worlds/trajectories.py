@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MODES', 'trajectory', 'write_trajectories']
 
-# %% ../../nbs/api/worlds/trajectories.ipynb #cae08918
+# %% ../../nbs/api/worlds/trajectories.ipynb #3a343c99
 import shutil
 from collections import Counter
 from collections.abc import Iterator
@@ -30,19 +30,19 @@ from .narration import Narrator
 from .plans import signature
 from .search import Search
 from .simulation import World
-from .syntax import written
+from .syntax import read_plan, written
 from .tasks import Task
 from .wording import written_phrases
 
-# %% ../../nbs/api/worlds/trajectories.ipynb #03a2431a
+# %% ../../nbs/api/worlds/trajectories.ipynb #297f46d0
 MODES = ("actions", "reasoning", "rollout")
 
 
 def trajectory(narrator: Narrator, task: Task, name: str, mode: str, settings: Settings) -> dict[str, Any]:
     "One row."
     game, random = WorldGame(narrator), Random(f"{settings.seed} {name} {task.problem.name}")
-    search = Search(narrator, task.plan, settings, random)
-    thoughts = [search.thoughts(turn) if mode == "reasoning" else [] for turn in range(len(task.plan))]
+    search = Search(narrator, task.plan, settings, random) if mode == "reasoning" else None
+    thoughts = [search.thoughts(turn) if search else [] for turn in range(len(task.plan))]
     if mode == "rollout":
         episode = play(game, policy_for(settings.generator, game, settings, random), settings.turns)
     else:
@@ -65,7 +65,7 @@ def trajectory(narrator: Narrator, task: Task, name: str, mode: str, settings: S
     labels = [{"turn": turn, "text": text, "label": label} for turn, own in enumerate(thoughts) for text, label in own]
     return row | {"messages": episode.messages(), "world": world} | ({"labels": labels} if labels else {})
 
-# %% ../../nbs/api/worlds/trajectories.ipynb #1ca2040f
+# %% ../../nbs/api/worlds/trajectories.ipynb #481b12dc
 @dataclass(frozen=True)
 class _Part:
     entry: Entry
@@ -77,11 +77,11 @@ class _Part:
 
 
 def _write_part(part: _Part) -> None:
-    entry, about, aside = part.entry, part.entry.about, part.path.with_suffix(".partial")
+    entry, about, domain, aside = part.entry, part.entry.about, part.entry.domain, part.path.with_suffix(".partial")
     with aside.open("wb") as file:
         for task in (task for task in entry.tasks if task.problem.name in part.names):
             narrator = Narrator(
-                World(entry.domain, task.problem),
+                World(domain, task.problem),
                 about.get("description", ""),
                 about["phrases"] if part.by_model else None,
             )
@@ -101,7 +101,7 @@ def _parts(
         for task in (index := entry.index or {"tasks": []})["tasks"]:
             if counts["trajectories"] == settings.limit:
                 break
-            new = (key := signature([tuple(action.strip("()").split()) for action in task["plan"]])) not in seen
+            new = (key := signature(read_plan(task["plan"]))) not in seen
             if new or task["proposer"] == "file":
                 seen.add(key)
                 names.add(task["name"])
