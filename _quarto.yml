@@ -7,6 +7,7 @@ format:
     toc: true
     html-math-method: mathml
     code-overflow: wrap
+    grid: { sidebar-width: 260px, body-width: 1000px, margin-width: 200px }
 
 website:
   search: true
@@ -51,6 +52,6 @@ website:
           - guides/contributing.ipynb
           - guides/credits.ipynb
           - changelog.md
-      - { section: API, contents: api }
+      - { section: API, contents: "api/**/*.ipynb" }
 
 metadata-files: [nbdev.yml]

@@ -34,6 +34,12 @@ def test_the_readmes_picture_is_what_the_demo_really_does(demo):
     assert " ".join(re.findall(r'class="kept">([^<]*)', drawn)).split() == next(demo.rows())["reasoning"].split()
 
 
+def test_a_notebook_opens_with_only_its_title_and_summary():
+    "The site drops whatever else stands in that cell."
+    for path in (path for path in ROOT.glob("nbs/**/*.ipynb") if "checkpoint" not in path.name):
+        assert re.fullmatch(r"# .*\n\n> .*", "".join(json.loads(path.read_bytes())["cells"][0]["source"])), path
+
+
 def test_every_command_is_in_the_guide():
     guide = prose(ROOT / "nbs" / "guides" / "commands.ipynb")
     assert [name for name in COMMANDS if f"| `{name.removeprefix('econreason ')}" not in guide] == []

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -109,7 +109,8 @@ class Bench:
 
     def scores(self, method: Method, traces: Sequence[Trajectory], again: bool = False) -> list[list[float]]:
         "The redundancy of each thought of each trace. `again` works them out with nothing stored or cached."
-        settings, version = Settings(**self.options(method) | ({"cache": ""} if again else {})), self.version(method)
+        settings, version = Settings(**self.options(method)), self.version(method)
+        settings = replace(settings, cache="") if again else settings
         detector = self.registry.get("detector", method.detector)
 
         def work(trace: Trajectory) -> list[float]:
@@ -119,7 +120,7 @@ class Bench:
         return [self.stored((version, repr(trace)), partial(work, trace), again) for trace in traces]
 
     def curate(self, method: Method, rows: Sequence[Row], name: str, **changes: Any) -> Run:
-        options = self.options(method, **changes) | {"plugins": [PEERS, *self.plugins], "progress": False}
+        options = self.options(method, plugins=[PEERS, *self.plugins], progress=False, **changes)
         return econreason.curate(rows, self.out / "runs" / method.key / name, **options)
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_STEPS', 'Builder']
 
-# %% ../../nbs/api/formats/building.ipynb #82d93bef
+# %% ../../nbs/api/formats/building.ipynb #cfc44681
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ from .layout import Layout, domain_of, gold_of, success_of
 from .markup import pieces
 from .rows import Node
 from .splitting import split
-from ..records import Kind, Path, Place, Role, Step, Trajectory
+from ..records import Kind, Place, Role, RowPath, Step, Trajectory
 
 # %% ../../nbs/api/formats/building.ipynb #b3113c14
 MAX_STEPS = 10_000
@@ -82,10 +82,10 @@ class Builder:
         steps = _with_copies(self.steps, self.row, {node.path for node in self.taken})
         return Trajectory(problem, tuple(steps), gold, success, domain, system, source=self.row.value)
 
-# %% ../../nbs/api/formats/building.ipynb #b24210d5
+# %% ../../nbs/api/formats/building.ipynb #556bf93f
 def _occurrences(
-    text: str, strings: Iterable[Node], used: dict[Path, list[range]]
-) -> dict[str, list[tuple[Path, int]]]:
+    text: str, strings: Iterable[Node], used: dict[RowPath, list[range]]
+) -> dict[str, list[tuple[RowPath, int]]]:
     found = defaultdict(list)
     for node in strings:
         at = node.text.find(text)
@@ -97,7 +97,7 @@ def _occurrences(
     return found
 
 
-def _with_copies(steps: list[Step], row: Node, taken: set[Path]) -> list[Step]:
+def _with_copies(steps: list[Step], row: Node, taken: set[RowPath]) -> list[Step]:
     alike = defaultdict(list)
     for block in (block for block in blocks(steps) if len(block) > 1):
         alike["".join(steps[i].text for i in block).strip()].append(block)
@@ -106,7 +106,7 @@ def _with_copies(steps: list[Step], row: Node, taken: set[Path]) -> list[Step]:
         if alike
         else []
     )
-    steps, used = list(steps), defaultdict[Path, list[range]](list)
+    steps, used = list(steps), defaultdict[RowPath, list[range]](list)
     for text in sorted(alike, key=len, reverse=True):
         for copies in _occurrences(text, strings, used).values():
             originals = alike[text] * len(copies) if len(alike[text]) == 1 else alike[text]

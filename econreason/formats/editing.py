@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['blocks', 'adjoin', 'edited', 'veiled', 'rewrite']
 
-# %% ../../nbs/api/formats/editing.ipynb #6d4459c0
+# %% ../../nbs/api/formats/editing.ipynb #0a8898fc
 import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -13,7 +13,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from ..records import LATENT, Path, Place, Step, Trajectory
+from ..records import LATENT, Place, RowPath, Step, Trajectory
 
 # %% ../../nbs/api/formats/editing.ipynb #6f106aa9
 def blocks(steps: Sequence[Step]) -> list[list[int]]:
@@ -48,7 +48,7 @@ def edited(steps: Sequence[Step], removed: Collection[int]) -> list[str]:
                     texts[previous] = texts[previous].rstrip() + gap
     return texts
 
-# %% ../../nbs/api/formats/editing.ipynb #004d42b3
+# %% ../../nbs/api/formats/editing.ipynb #061cf064
 def _veil(text: str, mark: str) -> str:
     return text[: len(text) - len(text.lstrip())] + mark + _gap(text)
 
@@ -64,7 +64,7 @@ def veiled(trajectory: Trajectory, latent: Collection[int], mark: str = LATENT) 
 _SIGNATURES = ("signature", "encrypted_content")
 
 
-def _changed(value: Any, changes: Sequence[tuple[Path, Place, str]]) -> Any:
+def _changed(value: Any, changes: Sequence[tuple[RowPath, Place, str]]) -> Any:
     "A copy of `value` with the changes made. Each change has what is left of its path."
     if not changes[0][0]:
         if not isinstance(value, str):

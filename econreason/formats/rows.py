@@ -5,21 +5,21 @@
 # %% auto #0
 __all__ = ['Node']
 
-# %% ../../nbs/api/formats/rows.ipynb #740aa351
+# %% ../../nbs/api/formats/rows.ipynb #4f3c2417
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..records import Path
+from ..records import RowPath
 
-# %% ../../nbs/api/formats/rows.ipynb #fde17f68
+# %% ../../nbs/api/formats/rows.ipynb #685ae26e
 @dataclass(frozen=True)
 class Node:
     "A value in a row. A missing one holds None and is false."
 
     value: Any
-    path: Path = ()
+    path: RowPath = ()
 
     def __bool__(self) -> bool:
         return self.value is not None

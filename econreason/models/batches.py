@@ -40,8 +40,9 @@ def _scored(reader: Reader, requests: Sequence[Request], budget: int) -> Iterato
         for i, scores in zip(batch, reader.score_batch(heads), strict=True):
             yield i, np.pad(scores, ((0, 0), (0, len(requests[i][0]) - ends[i])), constant_values=np.nan)
 
-# %% ../../nbs/api/models/batches.ipynb #c9e7dcea
-Item, Result = TypeVar("Item"), TypeVar("Result")
+# %% ../../nbs/api/models/batches.ipynb #a5e69434
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def in_lockstep(reader: Reader, budget: int, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -50,7 +51,7 @@ def in_lockstep(reader: Reader, budget: int, work: Callable[[Item], Result], ite
     results = [Future[Result]() for _ in items]
 
     def ask(request: Request) -> Scores:
-        asked.put((threads.index(current_thread()), request, answer := Future()))
+        asked.put((threads.index(current_thread()), request, answer := Future[Scores]()))
         awake.release()
         try:
             return answer.result()

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['episodes_page']
 
-# %% ../../nbs/api/report/episodes.ipynb #03ff37c6
+# %% ../../nbs/api/report/episodes.ipynb #f74172f5
 from collections.abc import Sequence
 from typing import Any
 
-from .layout import rendered
+from .frame import rendered
 
 # %% ../../nbs/api/report/episodes.ipynb #52c81571
 _BODY = """<h1>econreason evaluate</h1>

@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['page']
 
-# %% ../../nbs/api/report/page.ipynb #8a3989a5
+# %% ../../nbs/api/report/page.ipynb #47fa46bf
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
 from ..curation.curve import Curve
-from .layout import rendered, short
+from ..records import Line
+from .frame import rendered, short
 from .plots import plots
-from .tally import Line, Tally
+from .tally import Tally
 
 # %% ../../nbs/api/report/page.ipynb #ebbce076
 _MOST_RUNS, _MOST_CHARACTERS = 400, 40_000

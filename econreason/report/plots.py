@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plots']
 
-# %% ../../nbs/api/report/plots.ipynb #c2b917e8
+# %% ../../nbs/api/report/plots.ipynb #c4605898
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..curation.curve import Curve
 from ..records import COLOURS
-from .layout import embedded
+from .frame import embedded
 from .tally import Tally
 
 # %% ../../nbs/api/report/plots.ipynb #62992cf5

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Round', 'interval', 'front', 'rounds_figure', 'rounds_page']
 
-# %% ../../nbs/api/report/rounds.ipynb #75d570e8
+# %% ../../nbs/api/report/rounds.ipynb #4a740532
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from .layout import embedded, rendered
+from .frame import embedded, rendered
 
 # %% ../../nbs/api/report/rounds.ipynb #bec8ca93
 Round = dict[str, Any]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OUTPUTS', 'claim', 'publishing', 'parquet_schema', 'write_parquet', 'Run']
 
-# %% ../../nbs/api/runs/outputs.ipynb #d8e77a17
+# %% ../../nbs/api/runs/outputs.ipynb #4c0110c3
 import json
 import os
 import shutil
@@ -18,8 +18,8 @@ from typing import Any
 
 from ..errors import UsageError
 from ..formats.files import file_kind
-from ..records import Diagnosis
-from .lines import Line, from_line
+from ..records import Diagnosis, Line
+from .lines import from_line
 from .state import FORMAT_VERSION
 
 # %% ../../nbs/api/runs/outputs.ipynb #4a4d3207

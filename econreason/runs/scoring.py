@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['auc', 'score']
 
-# %% ../../nbs/api/runs/scoring.ipynb #dd4ba383
+# %% ../../nbs/api/runs/scoring.ipynb #052ca4b8
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
 from ..errors import UsageError
+from ..formats.rows import Node
 from ..formats.sources import Source, open_source
 from ..records import Label, Trajectory
 from ..registry import Registry
@@ -26,20 +27,20 @@ def auc(redundant: Sequence[float], needed: Sequence[float]) -> float | None:
     wins = sum(bisect_left(order, score) + bisect_right(order, score) for score in redundant) / 2
     return wins / pairs if pairs else None
 
-# %% ../../nbs/api/runs/scoring.ipynb #366fa6b4
+# %% ../../nbs/api/runs/scoring.ipynb #6abb3f4d
 def _truth(trajectory: Trajectory, unreadable: str | None) -> list[str]:
     if unreadable:
         raise UsageError(f"row {trajectory.row} cannot be read: {unreadable}")
-    given = trajectory.source.get("labels") if isinstance(trajectory.source, dict) else None
+    given = Node(trajectory.source).get("labels").opened().value
     if not isinstance(given, list) or len(given) != len(trajectory.thoughts):
         raise UsageError(
             f"row {trajectory.row} needs a list `labels` with an item for each of its {len(trajectory.thoughts)} "
             "thoughts; econreason inspect --json shows how it is split"
         )
-    labels = [item.get("label") if isinstance(item, dict) else item for item in given]
+    labels = [(Node(item).get("label") or Node(item)).text.strip().casefold() for item in given]
     if wrong := [label for label in labels if label not in get_args(Label)]:
         raise UsageError(f"row {trajectory.row} has the label {wrong[0]!r:.40}; use {', '.join(get_args(Label))}")
-    return list(map(str, labels))
+    return labels
 
 
 def _judged(truths: Sequence[Sequence[str]], lines: Iterator[dict[str, Any]]) -> Iterator[tuple[bool, bool, float]]:

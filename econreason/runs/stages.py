@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Stages']
 
-# %% ../../nbs/api/runs/stages.ipynb #5acb24ff
+# %% ../../nbs/api/runs/stages.ipynb #76e12faa
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -20,11 +20,11 @@ from rich.progress import Progress
 from ..curation.curve import Curve
 from ..curation.gate import threshold
 from ..curation.survey import Survey
-from ..records import Curation, Diagnosis
+from ..records import Curation, Diagnosis, Line
 from ..registry import Registry
 from .fingerprints import digest, package_digest, plugin_digest
 from .intake import Entry
-from .lines import Line, line
+from .lines import line
 from .pools import Pool
 from .revisions import widened
 from .state import Spool, State
