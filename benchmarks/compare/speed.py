@@ -50,9 +50,13 @@ def _curated(bench: Bench, method: Method, rows: Sequence[Row], cache: str = "")
 def _cost(bench: Bench, method: Method, rows: Sequence[Row]) -> tuple[float, int]:
     if method.cuts == "curate":
         return _curated(bench, method, rows)[:2]
-    model = lingua() if method.cuts == "words" else Context(Settings(**bench.options(method, cache=""))).reader
-    before, traces = model.tokens_read, bench.trajectories(rows)
-    return clocked(lambda: bench.scores(method, traces, again=True)), model.tokens_read - before
+    traces = bench.trajectories(rows)
+    if method.cuts == "words":
+        before, texts = lingua().tokens_read, ["".join(each.steps[i].text for i in each.thoughts) for each in traces]
+        return clocked(lambda: list(map(lingua().words, texts))), lingua().tokens_read - before
+    reader = Context(Settings(**bench.options(method, cache=""))).reader
+    before = reader.tokens_read
+    return clocked(lambda: bench.scores(method, traces, again=True)), reader.tokens_read - before
 
 
 def _against_plain(bench: Bench, rows: Sequence[Row]) -> list[object]:
@@ -66,9 +70,8 @@ def _against_plain(bench: Bench, rows: Sequence[Row]) -> list[object]:
     return [len(read), *each, f"{seconds / plain:.2f}", f"{tokens / once:.2f}", f"{unread / len(read):.3f}"]
 
 
-def _of_length(bench: Bench, tokens: int) -> Row:
-    "The MATH trace that is nearest in length."
-    rows = math(bench.shared)
+def _of_length(bench: Bench, rows: Sequence[Row], tokens: int) -> Row:
+    "The trace that is nearest in length."
     sizes = [len(Context().reader.encode(passage(trace).text)[0]) for trace in bench.trajectories(rows)]
     return min(zip(rows, sizes, strict=True), key=lambda pair: abs(pair[1] - tokens))[0]
 
@@ -90,7 +93,8 @@ def speed(bench: Bench) -> Iterator[str]:
     )
     yield table(f"For each of {len(few)} short R1 traces", ["seconds", "model tokens"], lines)
     sets = {model: gsm8k(bench.shared, model)[:count] for model, count in ROWS.items()}
-    sets |= {f"MATH, about {tokens:,}": [_of_length(bench, tokens)] for tokens in LENGTHS}
+    for name, rows in {"QwQ": gsm8k(bench.shared, "qwq"), "MATH": math(bench.shared)}.items():
+        sets |= {f"{name}, about {tokens:,}": [_of_length(bench, rows, tokens)] for tokens in LENGTHS}
     yield table(
         f"For each trace, on {torch.get_num_threads()} threads",
         ["traces", "tokens", "plain pass, s", "curate, s", "ratio", "ratio of tokens", "outside the model, s"],

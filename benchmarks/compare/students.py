@@ -21,7 +21,7 @@ from econreason.models.context import Context
 from econreason.runs.fingerprints import digest
 from econreason.settings import Settings
 
-_GROUP = 100
+_ROWS, _STEPS, _GROUP = 2400, 600, 100
 
 
 def _cut(bench: Bench, method: Method, rows: list[Row], rooms: list[int], reader: str) -> list[Row]:
@@ -72,7 +72,7 @@ def _measured(rounds: Rounds, model: Path, rows: list[Row] | None = None) -> lis
 
 def students(bench: Bench) -> Iterator[str]:
     "One seed. The reader is the student of the raw traces, so a method that names its own reader is left out."
-    rounds = lab_rounds(bench.out / "lab", Settings(), bench.registry, {}, False)
+    rounds = lab_rounds(bench.out / "lab", Settings(limit=_ROWS), bench.registry, {"max_steps": _STEPS}, False)
     if not (rounds.model(0) / "train.json").exists():
         rounds.train_raw()
     found = {"raw traces": bench.stored("raw student", lambda: _measured(rounds, rounds.model(0)))}
