@@ -10,7 +10,7 @@ demo: .venv/.core
 
 ## Open the tutorials in JupyterLab.
 lab: .venv/.lab
-	.venv/bin/jupyter lab $(LAB_FLAGS) --notebook-dir . nbs/tutorials/1-first-curation.ipynb
+	.venv/bin/jupyter lab --allow-root $(LAB_FLAGS) --notebook-dir . nbs/tutorials/1-first-curation.ipynb
 
 ## Build the site into _docs/, and check its links and its search.
 docs: dev

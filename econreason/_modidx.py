@@ -1092,6 +1092,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                 'econreason/runs/pools.py'),
                                        'econreason.runs.pools._on_ray': ('api/runs/pools.html#_on_ray', 'econreason/runs/pools.py'),
                                        'econreason.runs.pools._packed': ('api/runs/pools.html#_packed', 'econreason/runs/pools.py'),
+                                       'econreason.runs.pools._ray_batch': ('api/runs/pools.html#_ray_batch', 'econreason/runs/pools.py'),
                                        'econreason.runs.pools._ray_pool': ('api/runs/pools.html#_ray_pool', 'econreason/runs/pools.py'),
                                        'econreason.runs.pools._ray_task': ('api/runs/pools.html#_ray_task', 'econreason/runs/pools.py'),
                                        'econreason.runs.pools._start_worker': ( 'api/runs/pools.html#_start_worker',

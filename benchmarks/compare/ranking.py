@@ -65,13 +65,15 @@ def _on_anchors(bench: Bench) -> Iterator[str]:
         yield table(title, ["checking against computation", "announcing or restating, among kept", "importance"], lines)
 
 
+def _shape(steps: Sequence[str], nth: int) -> list[float]:
+    "A step's position and length, in a few forms."
+    place, length = nth / len(steps), len(steps[nth])
+    return [place, place**2, *np.log([nth + 1, length, length / mean(map(len, steps))])]
+
+
 def _on_prmbench(bench: Bench) -> Iterator[str]:
     everything = prmbench(bench.shared)
-    shapes = [
-        (nth / len(row["reasoning"]), np.log(len(step)))
-        for row in everything
-        for nth, step in enumerate(row["reasoning"])
-    ]
+    shapes = [_shape(row["reasoning"], nth) for row in everything for nth in range(len(row["reasoning"]))]
     marks = [mark for row in everything for mark in row["marks"]]
     fitted = cross_val_predict(LogisticRegression(), shapes, marks, method="predict_proba")[:, 1].tolist()
     for title, rows, found in _tables(bench, "PRMBench", everything[:PRMBENCH], FEW_PRMBENCH):

@@ -66,7 +66,7 @@ def _in_processes(
     except BrokenExecutor:
         raise UsageError("a worker died, perhaps for lack of memory; the same command carries on from here") from None
 
-# %% ../../nbs/api/runs/pools.ipynb #20c679df
+# %% ../../nbs/api/runs/pools.ipynb #e66644e7
 def _ray_task(function: bytes, row: dict[str, bytes]) -> dict[str, bytes]:
     try:
         return {"result": pickle.dumps(_call(function, pickle.loads(row["task"])))}
@@ -74,10 +74,19 @@ def _ray_task(function: bytes, row: dict[str, bytes]) -> dict[str, bytes]:
         return {"result": pickle.dumps(error)}
 
 
+def _ray_batch(waiting: Iterator[Any]) -> Iterator[dict[str, bytes]]:
+    "The next tasks: up to 4,096 of them, or a gigabyte."
+    room = 2**30
+    for task in map(pickle.dumps, islice(waiting, 4096)):
+        yield {"task": task}
+        if (room := room - len(task)) < 0:
+            return
+
+
 def _on_ray(ray: Any, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
     packed, waiting = _packed(function), iter(tasks)
     needs = {"num_gpus": 1} if ray.cluster_resources().get("GPU") else {}
-    while batch := [{"task": pickle.dumps(task)} for task in islice(waiting, 4096)]:
+    while batch := list(_ray_batch(waiting)):
         data = ray.data.from_items(batch, override_num_blocks=min(len(batch), 512))
         for row in data.map(partial(_ray_task, packed), **needs).iter_rows():
             if isinstance(result := pickle.loads(row["result"]), UsageError):
