@@ -17,6 +17,7 @@ import econreason
 from econreason import Trajectory
 from econreason.models.context import Context
 from econreason.models.passage import passage
+from econreason.outcomes.checking import check
 from econreason.outcomes.support import support_of
 from econreason.outcomes.terms import content
 from econreason.runs.outputs import Run
@@ -71,9 +72,9 @@ def _against_plain(bench: Bench, rows: Sequence[Row]) -> list[object]:
 
 
 def _of_length(bench: Bench, rows: Sequence[Row], tokens: int) -> Row:
-    "The trace that is nearest in length."
-    sizes = [len(Context().reader.encode(passage(trace).text)[0]) for trace in bench.trajectories(rows)]
-    return min(zip(rows, sizes, strict=True), key=lambda pair: abs(pair[1] - tokens))[0]
+    "Of the traces that are not wrong, the nearest in length."
+    traces = [trace for trace in bench.trajectories(rows) if check(trace)[0] is not False]
+    return dict(min(traces, key=lambda each: abs(len(Context().reader.encode(passage(each).text)[0]) - tokens)).source)
 
 
 def _start_up(*arguments: str) -> float:
