@@ -14,8 +14,7 @@ lab: .venv/.lab
 
 ## Build the site into _docs/, and check its links and its search.
 docs: dev
-	.ci/with-quarto .venv/bin/nbdev-docs
-	test -f _docs/index.html
+	.ci/site
 	.venv/bin/pytest tests/built_site.py
 
 ## Run every notebook and every test.
