@@ -12,9 +12,10 @@ from samples import Row
 
 import econreason
 from econreason import Finding, Trajectory
+from econreason.formats.editing import rewrite
 from econreason.formats.sources import open_source
 from econreason.models.context import Context
-from econreason.registry import Registry
+from econreason.registry import Plugin, Registry
 from econreason.runs.fingerprints import digest, plugin_digest
 from econreason.runs.intake import trajectories
 from econreason.runs.outputs import Run
@@ -71,6 +72,21 @@ def least_redundant(scores: Sequence[float], sizes: Sequence[int], room: float) 
     return kept
 
 
+def redundancies(detector: Plugin, settings: Settings, trace: Trajectory) -> list[float]:
+    "A detector's score for each thought."
+    found = detector(trace, Context(settings, trace.row))
+    return [each.redundancy if isinstance(each, Finding) else each for each in found]
+
+
+def cut_row(method: Method, trace: Trajectory, scores: Sequence[float], room: float) -> Row:
+    "The trace's row with what a rule keeps, or else with about `room` characters of its least redundant thoughts."
+    if method.cuts == "rule":
+        kept = {nth for nth, score in enumerate(scores) if not score}
+    else:
+        kept = least_redundant(scores, [len(trace.steps[i].text) for i in trace.thoughts], room)
+    return dict(rewrite(trace, {i for nth, i in enumerate(trace.thoughts) if nth not in kept}))
+
+
 @dataclass(frozen=True)
 class Bench:
     "Where the samples and the results are, and what is compared."
@@ -113,11 +129,10 @@ class Bench:
         settings = replace(settings, cache="") if again else settings
         detector = self.registry.get("detector", method.detector)
 
-        def work(trace: Trajectory) -> list[float]:
-            found = detector(trace, Context(settings, trace.row))
-            return [each.redundancy if isinstance(each, Finding) else each for each in found]
-
-        return [self.stored((version, repr(trace)), partial(work, trace), again) for trace in traces]
+        return [
+            self.stored((version, repr(trace)), partial(redundancies, detector, settings, trace), again)
+            for trace in traces
+        ]
 
     def curate(self, method: Method, rows: Sequence[Row], name: str, **changes: Any) -> Run:
         options = self.options(method, plugins=[PEERS, *self.plugins], progress=False, **changes)

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from bench import CHAIN, Bench, Method, least_redundant, table
+from bench import CHAIN, Bench, Method, cut_row, least_redundant, table
 from matplotlib.figure import Figure
 from peers import lingua
 from samples import Row, gsm8k, short_gsm8k
 
 from econreason import Trajectory
-from econreason.formats.editing import rewrite
 
 MODELS, PLOTTED = {"deepseek-r1": "DeepSeek-R1", "qwq": "QwQ"}, 30
 THRESHOLDS, SHARES = (0.4, 0.65, 0.9, 1.0), (0.1, 0.2, 0.3, 0.45, 0.6)
@@ -40,9 +39,7 @@ def _cut(bench: Bench, method: Method, trace: Trajectory, room: float) -> Row:
             "text": f"{' '.join(short.split())}</think>{trace.steps[-1].text}",
         }
     (scores,) = bench.scores(method, [trace])
-    kept = {nth for nth, score in enumerate(scores) if not score}
-    kept = kept if method.cuts == "rule" else least_redundant(scores, _sizes(trace), room)
-    return dict(rewrite(trace, {i for nth, i in enumerate(trace.thoughts) if nth not in kept}))
+    return cut_row(method, trace, scores, room)
 
 
 def _shortened(bench: Bench, method: Method, rows: Sequence[Row], name: str, dial: float | None = None) -> list[Row]:

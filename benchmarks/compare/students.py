@@ -5,17 +5,15 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from bench import CHAIN, Bench, Method, least_redundant, table
+from bench import CHAIN, Bench, Method, cut_row, redundancies, table
 from damage import by_words
 from peers import lingua
 from samples import Row
 
 import econreason
-from econreason import Finding
 from econreason.evolution.lab import lab_rounds
 from econreason.evolution.rounds import Rounds
 from econreason.evolution.sampling import attempts
-from econreason.formats.editing import rewrite
 from econreason.models.batches import in_lockstep
 from econreason.models.context import Context
 from econreason.runs.fingerprints import digest
@@ -33,17 +31,8 @@ def _cut(bench: Bench, method: Method, rows: list[Row], rooms: list[int], reader
         ]
     settings = Settings(reader=reader, dtype="float32")
     detector, traces = bench.registry.get("detector", method.detector), bench.trajectories(rows)
-    found = in_lockstep(
-        Context(settings).reader, 8192, lambda each: detector(each, Context(settings, each.row)), traces
-    )
-    cut = []
-    for trace, own, room in zip(traces, found, rooms, strict=True):
-        scores = [each.redundancy if isinstance(each, Finding) else each for each in own]
-        kept = {nth for nth, score in enumerate(scores) if not score}
-        if method.cuts != "rule":
-            kept = least_redundant(scores, [len(trace.steps[i].text) for i in trace.thoughts], room)
-        cut.append(rewrite(trace, {i for nth, i in enumerate(trace.thoughts) if nth not in kept}))
-    return cut
+    found = in_lockstep(Context(settings).reader, 8192, partial(redundancies, detector, settings), traces)
+    return [cut_row(method, *each) for each in zip(traces, found, rooms, strict=True)]
 
 
 def _data(bench: Bench, method: Method, rounds: Rounds) -> list[Row]:
